@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.20)
+project(cudaq VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Where CUDA is on a Linux machine, and whether it works")
+
+option(CUDAQD_TESTS "Build the unit tests" OFF)
+option(CUDAQD_WERROR "Treat warnings as errors" OFF)
+option(CUDAQD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/layout.cmake)
+include(cmake/compiler.cmake)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cjson REQUIRED IMPORTED_TARGET libcjson>=1.7.13)
+pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
+
+add_subdirectory(common)
+add_subdirectory(proto)
+add_subdirectory(daemon)
+add_subdirectory(client)
+
+if(CUDAQD_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()

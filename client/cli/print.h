@@ -1,0 +1,44 @@
+/* Text for people. What comes from files, variables or other hosts passes through safe(). */
+#pragma once
+
+#include "client/cli/command.h"
+
+enum style {
+    STYLE_PLAIN,
+    STYLE_BOLD,
+    STYLE_DIM,
+    STYLE_GOOD,
+    STYLE_WARNING,
+    STYLE_BAD,
+};
+
+/* Returns @text on one line and unable to steer a terminal; "unknown" for NULL. */
+const char *safe(const char *text);
+
+/* safe() of the string @key in @object. */
+const char *safe_field(const cJSON *object, const char *key);
+
+/* Returns safe(@text), in @style if @out has colour. */
+const char *styled(const struct output *out, enum style style, const char *text);
+
+/* Prints "label  value" with the values aligned, or nothing if @value is NULL. */
+void print_field(struct output *out, const char *label, const char *value);
+
+/* Prints each line of @text, safely, after @indent. Prints nothing for NULL. */
+void print_lines(struct output *out, const char *indent, const char *text);
+
+/*
+ * Prints @path on a line, byte for byte unless @out is a terminal. Returns EXIT_YES, or warns and
+ * returns EXIT_NO_ANSWER if it holds a newline, which would read as two paths.
+ */
+int print_path(struct output *out, const char *path);
+
+/* Prints @value as JSON, indented or on one line, with a final newline. */
+void print_json(struct output *out, const cJSON *value, bool indented);
+
+/* Standard error as an output, for what is not the answer. */
+struct output *output_stderr(void);
+
+/* Prints "cudaq: " and the message, safely, to standard error. cli_fail() returns @status. */
+PRINTF(1) void cli_warn(const char *format, ...);
+PRINTF(2) int cli_fail(enum exit_status status, const char *format, ...);

@@ -1,0 +1,58 @@
+/*
+ * Memory for short-lived programs: the worker, the probe and the command.
+ *
+ * Whatever comes from the pool lives until the process ends, so none of it has an owner and none is
+ * freed. Running out of memory ends the process with status 3. The daemon and the client library,
+ * which must outlive their requests, do not use it.
+ */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/buffer.h"
+#include "common/macros.h"
+
+#define POOL_RESULT __attribute__((returns_nonnull))
+
+/* Returns @size zeroed bytes. */
+POOL_RESULT void *pool_alloc(size_t size);
+#define POOL_NEW(type) ((type *)pool_alloc(sizeof(type)))
+
+POOL_RESULT char *pool_strdup(const char *text);
+POOL_RESULT char *pool_strndup(const char *text, size_t size);
+POOL_RESULT PRINTF(1) char *pool_printf(const char *format, ...);
+POOL_RESULT __attribute__((format(printf, 1, 0))) char *pool_vprintf(const char *format,
+                                                                     va_list arguments);
+
+/* Empties @buffer and returns its contents, terminated. */
+POOL_RESULT char *pool_take(struct buffer *buffer);
+
+/* Makes cJSON allocate from the pool, so that its calls cannot fail and need no cJSON_Delete(). */
+void pool_serve_json(void);
+
+/* A loop that must not grow, such as a watch, releases all that it allocated since a mark. */
+const void *pool_mark(void);
+void pool_release(const void *mark);
+
+/* A growing array in the pool. All zeroes is an empty one; a push may move the items. */
+#define ARRAY(type)                                                                                \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count;                                                                              \
+    }
+
+POOL_RESULT void *pool_grow(void *items, size_t count, size_t item_size);
+
+#define ARRAY_PUSH(array, ...)                                                                     \
+    do {                                                                                           \
+        __typeof__(*(array).items) pushed_ = __VA_ARGS__;                                          \
+        (array).items = pool_grow((array).items, (array).count, sizeof(pushed_));                  \
+        (array).items[(array).count++] = pushed_;                                                  \
+    } while (0)
+
+/* Points @item at each element in turn. Evaluates @array many times; do not push meanwhile. */
+#define ARRAY_FOR_EACH(item, array)                                                                \
+    for (__typeof__(*(array).items) *(item) = (array).items;                                       \
+         (item) && (item) < (array).items + (array).count; (item)++)

@@ -1,0 +1,138 @@
+#include "common/text.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+bool text_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+
+    return strncmp(text, prefix, size) == 0 ? text + size : NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t size = strlen(text);
+    size_t suffix_size = strlen(suffix);
+
+    return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
+}
+
+int text_to_number(const char *text, uint64_t maximum, uint64_t *number)
+{
+    uint64_t value = 0;
+
+    if (!*text || text[strspn(text, DIGITS)])
+        return -EINVAL;
+    for (; *text; text++)
+        if (__builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, *text - '0', &value) || value > maximum)
+            return -ERANGE;
+    *number = value;
+    return 0;
+}
+
+static uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    return hash ^ (hash >> 32);
+}
+
+uint64_t text_hash(uint64_t seed, const void *data, size_t size)
+{
+    const char *bytes = data;
+    uint64_t hash = hash_mix(hash_mix(seed, 0), size);
+    uint64_t word;
+
+    for (; size >= sizeof(word); bytes += sizeof(word), size -= sizeof(word)) {
+        memcpy(&word, bytes, sizeof(word));
+        hash = hash_mix(hash, word);
+    }
+    word = 0;
+    memcpy(&word, bytes, size);
+    return hash_mix(hash_mix(hash, word), 0);
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Compares the numbers at *@a and *@b, of any length, and steps over both. */
+static int number_compare(const char **a, const char **b)
+{
+    const char *left = *a + strspn(*a, "0");
+    const char *right = *b + strspn(*b, "0");
+    size_t left_size = strspn(left, DIGITS);
+    size_t right_size = strspn(right, DIGITS);
+
+    *a = left + left_size;
+    *b = right + right_size;
+    if (left_size != right_size)
+        return left_size < right_size ? -1 : 1;
+    return memcmp(left, right, left_size);
+}
+
+int version_compare(const char *a, const char *b)
+{
+    int order = 0;
+
+    while (!order && (*a || *b)) {
+        if (is_digit(*a) && is_digit(*b))
+            order = number_compare(&a, &b);
+        else
+            order = (unsigned char)*a++ - (unsigned char)*b++;
+    }
+    return order;
+}
+
+size_t utf8_decode(const char *text, size_t size, uint32_t *code)
+{
+    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+
+    *code = bytes[0];
+    if (*code < 0x80)
+        return 1;
+
+    size_t length = *code >= 0xf0 ? 4 : *code >= 0xe0 ? 3 : 2;
+    if (*code < 0xc0 || *code >= 0xf8 || length > size)
+        return 0;
+    *code &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3f);
+    }
+    if (*code < lowest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
+        return 0;
+    return length;
+}
+
+static bool code_steers(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+void text_escape(struct buffer *out, const char *text)
+{
+    for (const char *end = text + strlen(text); text < end;) {
+        uint32_t code;
+        size_t length = utf8_decode(text, (size_t)(end - text), &code);
+
+        if (length && !code_steers(code)) {
+            buffer_append(out, text, length);
+            text += length;
+        } else {
+            buffer_printf(out, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+/* Questions about text. None of them depends on the locale. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/buffer.h"
+
+/* NULL equals only NULL. */
+bool text_equal(const char *a, const char *b);
+
+/* Returns what follows @prefix in @text, or NULL if @text does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Reads all of @text as decimal digits. Returns 0, -EINVAL, or -ERANGE above @maximum. */
+int text_to_number(const char *text, uint64_t maximum, uint64_t *number);
+
+/* Not for use against someone who chooses collisions, unless @seed is secret. */
+uint64_t text_hash(uint64_t seed, const void *data, size_t size);
+
+/* Orders like strcmp(), but runs of digits by their value: 580.95.05 < 580.142, and 5 == 05. */
+int version_compare(const char *a, const char *b);
+
+/* Returns the length of the UTF-8 character at @text and sets *@code, or returns 0 if invalid. */
+size_t utf8_decode(const char *text, size_t size, uint32_t *code);
+
+/*
+ * Appends @text with all that could steer a terminal or break a line spelt as \xNN: control
+ * characters, changes of writing direction, and bytes that are not UTF-8.
+ */
+void text_escape(struct buffer *out, const char *text);

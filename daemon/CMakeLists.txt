@@ -1,0 +1,6 @@
+# What the server and the worker both need.
+add_library(daemon-shared STATIC config/config.c probe/record.c)
+target_link_libraries(daemon-shared PUBLIC proto PkgConfig::inih)
+
+add_subdirectory(worker)
+add_subdirectory(probe)

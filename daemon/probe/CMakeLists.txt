@@ -1,0 +1,1 @@
+# cudaq-probe

@@ -1,0 +1,77 @@
+/* A model of glibc's dynamic loader in a view: which file it would open, without opening any. */
+#pragma once
+
+#include "formats/elf.h"
+#include "view/view.h"
+
+struct loader;
+
+enum object_state {
+    OBJECT_OK,
+    OBJECT_ABSENT,
+    OBJECT_DANGLING,   /* A link that leads nowhere, or in a circle. */
+    OBJECT_UNREADABLE, /* Permission, or an I/O error. */
+    OBJECT_NOT_A_FILE,
+    OBJECT_EMPTY,
+    OBJECT_DAMAGED, /* Not ELF, cut short, or not a shared library. */
+    OBJECT_FOREIGN, /* For another processor or word size. */
+};
+
+/* A path that might hold a shared library. */
+struct object {
+    const char *path;
+    const char *real_path; /* NULL if absent or dangling. */
+    enum object_state state;
+    const char *problem; /* For people, such as "is empty". NULL if the state is OBJECT_OK. */
+    struct stat stat;
+    struct elf_file elf; /* If the state is OBJECT_OK or OBJECT_FOREIGN. */
+};
+
+enum loader_rule {
+    LOADER_RPATH,
+    LOADER_LIBRARY_PATH,
+    LOADER_RUNPATH,
+    LOADER_CACHE,
+    LOADER_DEFAULT_DIR,
+};
+
+/*
+ * @library_path is LD_LIBRARY_PATH and @cwd is where its relative entries start; both may be NULL.
+ * The processor is this machine's unless @foreign_root is set and the tree shows another. Cheap:
+ * nothing is read until it is needed.
+ */
+struct loader *loader_new(struct view *view, const char *library_path, const char *cwd,
+                          bool foreign_root);
+
+/* "x86_64" or "aarch64", and so on. */
+const char *loader_arch(struct loader *loader);
+
+/* Never NULL. Each file is read once. */
+const struct object *loader_examine(struct loader *loader, const char *path);
+
+/* Whether the usable @object is a link-time stub: NVIDIA's, wherever it lies, or one made alike. */
+bool loader_is_stub(struct loader *loader, const struct object *object);
+
+/* Whether the usable @object defines the dynamic symbol @name. */
+bool loader_exports(struct loader *loader, const struct object *object, const char *name);
+
+/* The body of the usable @object's ELF note whose owner is @owner, as text; NULL if it has none. */
+const char *loader_note(struct loader *loader, const struct object *object, const char *owner);
+
+/* The directories of LD_LIBRARY_PATH, absolute and in order. */
+struct strings loader_library_path(struct loader *loader);
+
+/* The loader's built-in directories, in order. */
+struct strings loader_default_dirs(struct loader *loader);
+
+/*
+ * The paths in ld.so.cache, for this processor, whose name matches the fnmatch(3) @pattern. Those of
+ * one name are in the loader's order of preference.
+ */
+struct strings loader_cache_find(struct loader *loader, const char *pattern);
+
+/*
+ * Returns the file at which dlopen(@soname) from a plain program would stop, usable or not, and
+ * sets *@rule unless that is NULL. Returns NULL if it would find none.
+ */
+const struct object *loader_open(struct loader *loader, const char *soname, enum loader_rule *rule);

@@ -1,0 +1,49 @@
+/*
+ * The tree of directory entries that a view has consulted. Private to view/.
+ *
+ * Each entry is read from the kernel once. Directories keep a descriptor, so a look-up is one
+ * system call however deep it lies; past a limit they are all closed and reopened as needed.
+ */
+#pragma once
+
+#include "common/map.h"
+#include "view/view.h"
+
+struct node {
+    struct node *parent;
+    const char *name;
+    int error; /* Negative if the entry is absent or could not be read. */
+    struct stat stat;
+    const char *target; /* Of a link. */
+
+    /* Of a directory. */
+    int fd;
+    bool watched;
+    struct watch *watch;
+    struct map children;
+    bool listed;
+    struct strings names;
+};
+
+/* What the views of one root share. */
+struct tree {
+    struct footprint *footprint;
+    struct view_faults faults;
+    ARRAY(struct node *) open_nodes;
+};
+
+struct view {
+    struct tree *tree;
+    struct node *root;
+};
+
+/* Walks @path from the view's root. A final link is followed only if @follow is set. */
+int node_resolve(struct view *view, const char *path, bool follow, struct node **node);
+
+/* Returns a descriptor for the watched @directory, good until the next call, or a negative errno. */
+int node_enter(struct tree *tree, struct node *directory);
+
+const char *node_path(const struct view *view, const struct node *node);
+
+/* Notes the negative errno @error, met at @path, and returns it as callers should see it. */
+int tree_note_error(struct tree *tree, const char *path, int error);

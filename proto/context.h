@@ -1,0 +1,27 @@
+/*
+ * The caller's context, which a question carries in three params: "env" (its variables), "cwd" (for
+ * relative paths) and "view" (what it finds at each path, so the daemon can tell other files).
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct context_variable {
+    const char *name;
+    const char *separators; /* What parts its paths: "" for one path, NULL if it names none. */
+};
+
+/* The variables that can change an answer of SCOPE_CALLER. Ends with a NULL name. */
+extern const struct context_variable context_variables[];
+
+/* The params that name a file. Ends with NULL. */
+extern const char *const context_path_params[];
+
+/* The paths that every "view" has, whatever the variables name. Ends with NULL. */
+extern const char *const context_landmarks[];
+
+/* A file's identity in a "view" is "DEVICE:INODE", as text since the numbers can be large. */
+#define IDENTITY_SIZE 42
+
+void identity_format(char text[IDENTITY_SIZE], uint64_t device, uint64_t inode);
