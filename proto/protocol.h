@@ -32,7 +32,7 @@ enum method_scope {
 };
 
 enum method_flags {
-    METHOD_REPORT = 1 << 0,    /* Nobody loads or mounts its answer: any user's daemon may give it. */
+    METHOD_REPORT = 1 << 0, /* Nobody loads or mounts its answer: any user's daemon may give it. */
     METHOD_IMPATIENT = 1 << 1, /* Waits only METHOD_PATIENCE_SECONDS for the probe. */
     METHOD_COUNTERS = 1 << 2,  /* The daemon appends its counters to the result's "text". */
 };

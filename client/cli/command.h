@@ -69,8 +69,8 @@ struct command {
     bool (*is_yes)(const cJSON *result);
 
     /*
-     * Prints @result as text: the answer to @out, and all else through cli_warn(). Returns EXIT_YES,
-     * or another status to exit with, and then --output is left as it was.
+     * Prints @result as text: the answer to @out, and all else through cli_warn(). Returns
+     * EXIT_YES, or another status to exit with, and then --output is left as it was.
      */
     int (*print)(const struct invocation *invocation, const cJSON *result, struct output *out);
 

@@ -36,6 +36,8 @@ int print_path(struct output *out, const char *path);
 /* Prints @value as JSON, indented or on one line, with a final newline. */
 void print_json(struct output *out, const cJSON *value, bool indented);
 
+struct output output_for(FILE *file);
+
 /* Standard error as an output, for what is not the answer. */
 struct output *output_stderr(void);
 

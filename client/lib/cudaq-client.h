@@ -16,9 +16,9 @@
  * or it cannot see this process's files, the library starts a short-lived worker process instead,
  * and the answer is the same. The program may ignore SIGCHLD or reap children that are not its own.
  *
- * The library never prints, exits or touches a signal handler. Between calls it holds no descriptor,
- * except during a watch. Use a handle from one thread at a time; separate handles are independent.
- * Like getenv(), a call must not race with setenv().
+ * The library never prints, exits or touches a signal handler. Between calls it holds no
+ * descriptor, except during a watch. Use a handle from one thread at a time; separate handles are
+ * independent. Like getenv(), a call must not race with setenv().
  *
  * Functions that return int give 0 or a negative errno, and cudaq_client_error() has the story:
  *
@@ -94,10 +94,11 @@ int cudaq_client_find_library(struct cudaq_client *client, const char *name, cha
 int cudaq_client_watch(struct cudaq_client *client, const char *method, const char *params);
 
 /*
- * Sets *@result, for free(), to the watched answer: at first the present one, then each that differs
- * from the last. Returns -EAGAIN if there was no change in @milliseconds; a negative value waits for
- * ever. A question already under way then may still take the handle's timeout. The watch outlives
- * errors and restarts of the daemon. Where no daemon can serve it, it polls every 2 seconds.
+ * Sets *@result, for free(), to the watched answer: at first the present one, then each that
+ * differs from the last. Returns -EAGAIN if there was no change in @milliseconds; a negative value
+ * waits for ever. A question already under way then may still take the handle's timeout. The watch
+ * outlives errors and restarts of the daemon. Where no daemon can serve it, it polls every 2
+ * seconds.
  */
 int cudaq_client_next(struct cudaq_client *client, int milliseconds, char **result);
 

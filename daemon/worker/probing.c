@@ -14,7 +14,12 @@
 #include "common/text.h"
 #include "daemon/job.h"
 
-enum { POLL_REPORT, POLL_NOISE, POLL_EXIT, POLL_COUNT };
+enum {
+    POLL_REPORT,
+    POLL_NOISE,
+    POLL_EXIT,
+    POLL_COUNT
+};
 
 struct run {
     pid_t pid;
@@ -115,7 +120,8 @@ static cJSON *probe_run(struct call *call, const cJSON *arguments, const char *c
     return probe_record_new(NULL, end, code, &run.report, &run.noise);
 }
 
-/* A library may have written to the report's descriptor too, so lines that are not ours are skipped. */
+/* A library may have written to the report's descriptor too, so lines that are not ours are
+ * skipped. */
 static cJSON *report_merge(const char *text)
 {
     struct strings lines = strings_split(text, "\n");

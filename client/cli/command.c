@@ -1,0 +1,137 @@
+/* Asking and printing, which all commands share. */
+#include <errno.h>
+#include <string.h>
+
+#include "client/cli/print.h"
+#include "client/cli/replace.h"
+
+static const char *invocation_params(const struct invocation *invocation)
+{
+    struct buffer text = {0};
+
+    json_print(&text, invocation->params);
+    return pool_take(&text);
+}
+
+static int invocation_fail(const struct invocation *invocation, int error)
+{
+    return cli_fail(error == -EINVAL ? EXIT_USAGE : EXIT_NO_ANSWER, "%s",
+                    cudaq_client_error(invocation->client));
+}
+
+/* Parses and frees what the library returned. */
+static int answer_parse(char *text, cJSON **result)
+{
+    const char *why;
+
+    *result = json_parse(span_of(text), &why);
+    free(text);
+    return *result ? EXIT_YES : cli_fail(EXIT_NO_ANSWER, "the answer is %s", why);
+}
+
+int command_ask(const struct invocation *invocation, cJSON **result)
+{
+    char *text;
+    int r = cudaq_client_call(invocation->client, invocation->method, invocation_params(invocation),
+                              &text);
+
+    if (r < 0)
+        return invocation_fail(invocation, r);
+    if (json_get_bool(invocation->params, "explain") && !json_get_bool(invocation->local, "json"))
+        cli_warn("answered by %s", cudaq_client_source(invocation->client));
+    return answer_parse(text, result);
+}
+
+static int command_print(const struct invocation *invocation, const cJSON *result,
+                         struct output *out)
+{
+    if (!json_get_bool(invocation->local, "json"))
+        return invocation->command->print(invocation, result, out);
+    print_json(out, result, out->terminal);
+    return EXIT_YES;
+}
+
+static int command_print_to_file(const struct invocation *invocation, const cJSON *result,
+                                 const char *path)
+{
+    CLEANUP(freep) char *text = NULL;
+    size_t size = 0;
+    struct output out = {.file = open_memstream(&text, &size)};
+
+    if (!out.file)
+        return cli_fail(EXIT_NO_ANSWER, "cannot write %s: %m", path);
+
+    int status = command_print(invocation, result, &out);
+    int r = fclose(out.file) == 0 ? 0 : -errno;
+    if (status == EXIT_YES && r == 0)
+        r = file_replace(path, text, size);
+    return r < 0 ? cli_fail(EXIT_NO_ANSWER, "cannot write %s: %s", path, strerror(-r)) : status;
+}
+
+int command_emit(const struct invocation *invocation, const cJSON *result)
+{
+    const struct command *command = invocation->command;
+    const char *path = json_get_string(invocation->local, "output");
+    struct output out = output_for(stdout);
+    int status = path ? command_print_to_file(invocation, result, path)
+                      : command_print(invocation, result, &out);
+
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cli_fail(EXIT_NO_ANSWER, "cannot write the answer: %m");
+    if (status == EXIT_YES && command->is_yes && !command->is_yes(result))
+        return EXIT_NO;
+    return status;
+}
+
+/* Sets *@text to the next answer, or to the present one when it is time to renew. */
+static int watch_next(const struct invocation *invocation, char **text)
+{
+    int seconds = invocation->command->renew_seconds;
+    int r = cudaq_client_next(invocation->client, seconds ? seconds * 1000 : -1, text);
+
+    if (r != -EAGAIN)
+        return r;
+    return cudaq_client_call(invocation->client, invocation->method, invocation_params(invocation),
+                             text);
+}
+
+int command_watch(const struct invocation *invocation,
+                  int (*handle)(const struct invocation *invocation, const cJSON *result))
+{
+    int r =
+        cudaq_client_watch(invocation->client, invocation->method, invocation_params(invocation));
+    int last_error = 0;
+
+    if (r < 0)
+        return invocation_fail(invocation, r);
+
+    for (bool first = true;; first = false) {
+        const void *mark = pool_mark();
+        int status = EXIT_YES;
+        cJSON *result;
+        char *text;
+
+        r = watch_next(invocation, &text);
+        if (r < 0 && first)
+            status = invocation_fail(invocation, r);
+        else if (r < 0 && r != last_error)
+            cli_warn("%s; still watching", cudaq_client_error(invocation->client));
+        else if (r == 0 && (status = answer_parse(text, &result)) == EXIT_YES)
+            status = handle(invocation, result);
+        if (status > EXIT_NO)
+            return status;
+        last_error = r;
+        pool_release(mark);
+    }
+}
+
+int command_run(struct invocation *invocation)
+{
+    cJSON *result = NULL;
+
+    if (json_get_bool(invocation->local, "watch"))
+        return command_watch(invocation, command_emit);
+
+    int status = command_ask(invocation, &result);
+    return status == EXIT_YES ? command_emit(invocation, result) : status;
+}

@@ -1,0 +1,60 @@
+#include "client/cli/replace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "common/process.h"
+#include "common/str.h"
+
+static int file_overwrite(const char *path, const char *data, size_t size)
+{
+    CLEANUP(fd_closep) int fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+
+    return fd < 0 ? -errno : fd_write_all(fd, data, size);
+}
+
+/* The neighbour's name has a dot in front and no suffix, so that no collector picks it up. */
+static int file_write_beside(const char *path, const struct stat *old, const char *data,
+                             size_t size)
+{
+    char *neighbour = pool_printf("%s/.%.200s.XXXXXX", path_parent(path), path_name(path));
+    CLEANUP(fd_closep) int fd = mkostemp(neighbour, O_CLOEXEC);
+    mode_t mask = umask(0);
+
+    umask(mask);
+    if (fd < 0)
+        return -errno;
+
+    int r = fd_write_all(fd, data, size);
+    if (r == 0 && old && geteuid() == 0 && fchown(fd, old->st_uid, old->st_gid) < 0 &&
+        errno != EPERM && errno != EINVAL)
+        r = -errno;
+    if (r == 0 && (fchmod(fd, old ? old->st_mode & 0777 : 0644 & ~mask) < 0 || fsync(fd) < 0 ||
+                   rename(neighbour, path) < 0))
+        r = -errno;
+    if (r < 0)
+        unlink(neighbour);
+    return r;
+}
+
+int file_replace(const char *path, const char *data, size_t size)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    sigset_t all;
+    sigset_t before;
+
+    if (exists && !S_ISREG(old.st_mode))
+        return file_overwrite(path, data, size);
+
+    /* Signals wait until the neighbour is gone, so that stopping a watch leaves no litter. */
+    CLEANUP(freep) char *target = exists ? realpath(path, NULL) : NULL;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    int r = file_write_beside(target ? target : path, exists ? &old : NULL, data, size);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return r;
+}

@@ -1,0 +1,187 @@
+#include "client/lib/worker.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "build-config.h"
+#include "client/lib/channel.h"
+#include "client/lib/context.h"
+#include "common/clock.h"
+#include "common/process.h"
+#include "daemon/job.h"
+
+/* How long a killed worker is given to go. One in a dead mount never does. */
+#define KILL_GRACE_MS 100
+
+struct worker {
+    pid_t pid;
+    struct channel channel; /* Its standard input, output and error. */
+    struct buffer noise;    /* The first line that was not an answer. */
+};
+
+static char *worker_find_program(void)
+{
+#ifdef CLIENT_IS_SHARED
+    static const char anchor;
+    Dl_info info;
+
+    if (dladdr(&anchor, &info))
+        return process_find_helper(info.dli_fname, LIB_TO_HELPERS, WORKER_NAME);
+#endif
+    return process_find_helper(NULL, BIN_TO_HELPERS, WORKER_NAME);
+}
+
+static int worker_start(struct worker *worker, struct cudaq_client *client)
+{
+    CLEANUP(freep) char *program = worker_find_program();
+    int ends[2];
+
+    if (!program)
+        return client_fail_memory(client);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return client_fail(client, -errno, "cannot start %s: %m", program);
+
+    int r = process_spawn(&worker->pid, (const char *[]){program, NULL}, (const char *[]){NULL},
+                          (int[]){ends[1], ends[1], ends[1], -1});
+    close(ends[1]);
+    if (r < 0) {
+        close(ends[0]);
+        return client_fail(client, r, "cannot start %s: %s", program, strerror(-r));
+    }
+    worker->channel.fd = ends[0];
+    return 0;
+}
+
+/* Reads up to the answer and sets *@message to it. Returns what the channel does. */
+static int worker_receive(struct worker *worker, int64_t final_deadline, struct span *message)
+{
+    int64_t deadline = clock_now() + SECONDS(WORKER_SECONDS);
+
+    for (;;) {
+        int r = channel_receive(&worker->channel, message, MINIMUM(deadline, final_deadline));
+        if (r < 0)
+            return r;
+
+        struct span line = *message;
+        if (scan_check(message, JSON_DEPTH_MAX) < 0) {
+            if (!worker->noise.size)
+                buffer_append(&worker->noise, line.data, line.size);
+            continue;
+        }
+
+        struct span extension = scan_member(*message, "extend_ms");
+        if (!extension.data)
+            return 0;
+        deadline = clock_now() + strtol(extension.data, NULL, 10);
+    }
+}
+
+/*
+ * Reaps the worker if it ends by @deadline, and says whether it has. The host program may have
+ * reaped it first, and then its pid may be another's: so nothing is killed before this says no.
+ */
+static bool worker_wait(struct worker *worker, int64_t deadline)
+{
+    struct span line;
+    int r;
+
+    while ((r = channel_receive(&worker->channel, &line, deadline)) == 0)
+        continue;
+
+    /* The end of its output shows that it is exiting, so that wait is short. */
+    pid_t pid;
+    do
+        pid = waitpid(worker->pid, NULL, r == -ECONNRESET ? 0 : WNOHANG);
+    while (pid < 0 && errno == EINTR);
+    return pid != 0;
+}
+
+void worker_reap_abandoned(struct cudaq_client *client)
+{
+    for (size_t i = 0; i < LENGTH(client->abandoned); i++)
+        if (client->abandoned[i] && waitpid(client->abandoned[i], NULL, WNOHANG) != 0)
+            client->abandoned[i] = 0;
+}
+
+static void worker_finish(struct worker *worker, struct cudaq_client *client, int64_t deadline)
+{
+    bool ended = worker_wait(worker, deadline);
+
+    if (!ended) {
+        kill(worker->pid, SIGKILL);
+        ended = worker_wait(worker, clock_now() + KILL_GRACE_MS);
+    }
+    worker_reap_abandoned(client);
+    for (size_t i = 0; !ended && i < LENGTH(client->abandoned); i++)
+        if ((ended = !client->abandoned[i]))
+            client->abandoned[i] = worker->pid;
+    channel_close(&worker->channel);
+    buffer_deinit(&worker->noise);
+}
+
+static int worker_fail(const struct worker *worker, const struct question *question, int error)
+{
+    struct cudaq_client *client = question->client;
+
+    if (error == -ETIMEDOUT && clock_now() >= question->deadline)
+        return client_fail(client, error, "no answer within the timeout of %d ms", client->timeout);
+    if (error == -ETIMEDOUT)
+        return client_fail(client, error,
+                           "no answer within a worker's limit of %d s; is a file system hung?",
+                           WORKER_SECONDS);
+    if (error != -ECONNRESET)
+        return client_fail(client, error, "cannot talk to " WORKER_NAME ": %s", strerror(-error));
+    return client_fail(client, -EIO, WORKER_NAME " ended without an answer%s%s",
+                       worker->noise.size ? ": " : "",
+                       worker->noise.size ? worker->noise.data : "");
+}
+
+int worker_run(const struct question *question, const struct buffer *job, char **result)
+{
+    struct worker worker = {.channel = CHANNEL_CLOSED};
+    struct span message = {0};
+    int r = worker_start(&worker, question->client);
+
+    if (r < 0)
+        return r;
+
+    /* A worker that could not start has left its reason to be read. */
+    r = channel_send(&worker.channel, job, question->deadline);
+    if (r == 0 || r == -ECONNRESET)
+        r = worker_receive(&worker, question->deadline, &message);
+
+    int64_t patience = r == -ETIMEDOUT ? 0 : clock_now() + SECONDS(1);
+    r = r < 0 ? worker_fail(&worker, question, r)
+              : client_read_answer(question->client, message, result);
+    worker_finish(&worker, question->client, MINIMUM(patience, question->deadline));
+    return r;
+}
+
+static void job_add_string(struct buffer *job, const char *key, const char *value)
+{
+    if (!value)
+        return;
+    buffer_printf(job, ",\"%s\":", key);
+    json_print_string(job, value);
+}
+
+int worker_ask(const struct question *question, char **result)
+{
+    const struct cudaq_client *client = question->client;
+    CLEANUP(buffer_deinit) struct buffer job = {0};
+
+    buffer_puts(&job, "{\"params\":");
+    int r = context_print_params(question, AUDIENCE_WORKER, &job);
+    if (r < 0)
+        return r;
+    job_add_string(&job, "method", question->method->name);
+    job_add_string(&job, "root", client->root);
+    job_add_string(&job, "config_file", client->root ? NULL : client->config_file);
+    buffer_puts(&job, "}\n");
+    return worker_run(question, &job, result);
+}

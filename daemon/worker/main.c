@@ -1,0 +1,136 @@
+/* cudaq-worker: reads one job, prints its answer and exits. daemon/job.h has the format. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/process.h"
+#include "common/text.h"
+#include "daemon/job.h"
+#include "params.h"
+#include "view/footprint.h"
+#include "visibility.h"
+
+/* Room for a request, for the configuration and for a probe's record, however they are escaped. */
+#define JOB_SIZE_MAX (8 * REQUEST_SIZE_MAX)
+
+#define DAEMON_METHOD(name)
+#define METHOD(name, scope, flags) extern const struct handler name##_handler;
+#include "proto/methods.def"
+#undef METHOD
+
+static const struct handler *handler_find(UNUSED const struct method *method)
+{
+#define METHOD(id, scope, flags)                                                                   \
+    if (text_equal(method->name, #id))                                                             \
+        return &id##_handler;
+#include "proto/methods.def"
+    return NULL;
+}
+
+static struct span job_read(void)
+{
+    struct buffer input = {0};
+
+    while (buffer_read(&input, STDIN_FILENO) > 0 && input.data[input.size - 1] != '\n' &&
+           input.size < JOB_SIZE_MAX)
+        continue;
+
+    struct span job = span_of(pool_take(&input));
+    return scan_check(&job, JSON_DEPTH_MAX) == 0 ? job : (struct span){0};
+}
+
+static const cJSON *job_get(struct span job, const char *key)
+{
+    return json_parse(scan_member(job, key), NULL);
+}
+
+/* A caller's own worker reads the file; the daemon's gets the text that the daemon accepted. */
+static bool call_load_config(struct call *call, const char *named_file)
+{
+    static struct config config;
+    const char *file = named_file ? named_file : CONFIG_FILE;
+    char *text = (char *)json_get_string(call->daemon, "config");
+    size_t size = text ? strlen(text) : 0;
+    struct config_error error;
+
+    if (!text) {
+        int r = view_read(call->view, file, CONFIG_SIZE_MAX, &text, &size);
+        if (r < 0 && (named_file || r != -ENOENT))
+            return call_fail(call, ERROR_INTERNAL, "cannot read %s: %s", file, strerror(-r));
+    }
+    if (config_init(&config, text ? text : "", size, &error) < 0)
+        return call_fail(call, ERROR_INTERNAL, "%s:%d: %s", file, error.line, error.cause);
+    call->config = &config;
+    return true;
+}
+
+static cJSON *call_answer(struct call *call, struct span job, struct footprint *footprint)
+{
+    const struct handler *handler = call->method ? handler_find(call->method) : NULL;
+
+    if (!handler)
+        return call_fail(call, ERROR_METHOD, "the worker has no such method");
+    if (!params_load(call, scan_member(job, "params"), handler->params))
+        return NULL;
+
+    const char *root = call->root ? call->root : "/";
+    int r = view_new(&call->view, root, footprint);
+    if (r < 0)
+        return call_fail(call, call->in_daemon || !call->root ? ERROR_INTERNAL : ERROR_PARAMS,
+                         "cannot open the root %s: %s", root, strerror(-r));
+
+    cJSON *result = NULL;
+    if (call_load_config(call, cJSON_GetStringValue(job_get(job, "config_file"))) &&
+        visibility_check_context(call)) {
+        result = handler->run(call);
+        if (!visibility_check_access(call))
+            result = NULL;
+    }
+
+    const struct view_faults *faults = view_faults(call->view);
+    if (faults->exhausted_path)
+        return call_fail(call, ERROR_INTERNAL, "cannot read %s: %s", faults->exhausted_path,
+                         strerror(-faults->exhausted_error));
+    return result;
+}
+
+static cJSON *job_run(struct span job)
+{
+    const cJSON *identify = job_get(job, "identify");
+    struct call call = {
+        .method = method_find_json(scan_member(job, "method")),
+        .root = cJSON_GetStringValue(job_get(job, "root")),
+        .daemon = job_get(job, "daemon"),
+        .reply = cJSON_CreateObject(),
+    };
+    call.in_daemon = call.daemon;
+    call.by_timer = json_get_bool(call.daemon, "by_timer");
+
+    struct footprint *footprint = call.in_daemon ? footprint_new(JOB_INOTIFY_FD) : NULL;
+    cJSON *result = identify ? visibility_identify(identify) : call_answer(&call, job, footprint);
+
+    if (result) {
+        cJSON_DeleteItemFromObjectCaseSensitive(call.reply, "error");
+        cJSON_AddItemToObject(call.reply, "result", result);
+    }
+    if (footprint)
+        cJSON_AddItemToObject(call.reply, "footprint", footprint_to_json(footprint));
+    return call.reply;
+}
+
+int main(int argc, UNUSED char **argv)
+{
+    CLEANUP(buffer_deinit) struct buffer output = {0};
+
+    process_become_helper();
+    pool_serve_json();
+
+    struct span job = argc > 1 || isatty(STDIN_FILENO) ? (struct span){0} : job_read();
+    if (!job.data) {
+        fputs(WORKER_NAME " is run by cudaq and cudaqd, not by hand.\n", stderr);
+        return 2;
+    }
+    json_print(&output, job_run(job));
+    buffer_puts(&output, "\n");
+    return output.failed || fd_write_all(STDOUT_FILENO, output.data, output.size) < 0 ? 3 : 0;
+}

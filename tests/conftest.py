@@ -1,0 +1,80 @@
+"""Fixtures for the tests that drive the real programs."""
+import os
+import pathlib
+import shutil
+import subprocess
+import tempfile
+
+import pytest
+
+pytest.register_assert_rewrite("harness", "fakes")
+
+from harness import REPOSITORY  # noqa: E402
+from harness.daemon import Daemon  # noqa: E402
+from harness.programs import Programs  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default=str(REPOSITORY / "build"), help="the build tree to test")
+    parser.addoption("--prefix", help="test this installation instead of a build tree")
+
+
+def public_directory():
+    """Other users can enter it, which pytest's own tmp_path forbids."""
+    path = pathlib.Path(tempfile.mkdtemp(prefix="cudaq-")).resolve()
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture(scope="session")
+def session_tmp():
+    os.umask(0o022)
+    path = public_directory()
+    yield path
+    shutil.rmtree(path, ignore_errors=True)
+
+
+@pytest.fixture
+def tmp(session_tmp):
+    """An empty directory that every user can read."""
+    path = public_directory()
+    yield path
+    shutil.rmtree(path, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def cudaq(request, session_tmp):
+    """The installed programs. Call it to run the command: cudaq("where", "cublas")."""
+    prefix = request.config.getoption("--prefix")
+    if not prefix:
+        prefix = session_tmp / "prefix"
+        subprocess.run(["cmake", "--install", request.config.getoption("--build"),
+                        "--prefix", prefix], check=True, stdout=subprocess.DEVNULL)
+    return Programs(pathlib.Path(prefix).resolve())
+
+
+@pytest.fixture
+def start_daemon(cudaq, tmp):
+    """Starts daemons, with the arguments of Daemon. Each must stop cleanly when the test ends."""
+    daemons = []
+
+    def start(**options):
+        daemons.append(Daemon(cudaq, tmp / f"daemon-{len(daemons)}", **options))
+        return daemons[-1].start()
+
+    yield start
+    for started in daemons:
+        started.terminate()
+    for started in daemons:
+        started.stop()
+
+
+@pytest.fixture
+def daemon(start_daemon):
+    return start_daemon()
+
+
+@pytest.fixture
+def as_root():
+    if os.geteuid() != 0:
+        pytest.skip("needs root, for mounts and other users")

@@ -1,0 +1,41 @@
+"""Runs cudaq's real programs for the tests."""
+import pathlib
+import time
+
+REPOSITORY = pathlib.Path(__file__).resolve().parents[2]
+
+# Generous, since a deadline here only turns a hang into a failure.
+DEADLINE = 60
+
+NOBODY = 65534
+
+
+def wait_for(condition, what="the condition", seconds=DEADLINE):
+    """Returns the first true value of condition()."""
+    end = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < end, f"timed out waiting for {what}"
+        time.sleep(0.01)
+    return value
+
+
+def as_user(uid):
+    """A wrapper that runs a command as another user."""
+    return ["/usr/bin/setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups"]
+
+
+def write(path, content="", mode=None):
+    """Writes a file and the directories above it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    if mode is not None:
+        path.chmod(mode)
+    return path
+
+
+def link(path, target):
+    """Makes or replaces a symbolic link, and the directories above it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    path.symlink_to(target)
+    return path

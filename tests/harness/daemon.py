@@ -1,0 +1,138 @@
+"""A real cudaqd, and connections to it."""
+import json
+import signal
+import socket
+import subprocess
+
+from harness import DEADLINE, schema, wait_for, write
+from harness.programs import check_no_sanitizer_report, environment
+
+
+class Connection:
+    """Speaks the protocol directly, and checks each reply against its definition."""
+
+    def __init__(self, path):
+        self.socket = socket.socket(socket.AF_UNIX)
+        try:
+            self.socket.connect(str(path))
+        except OSError:
+            self.socket.close()
+            raise
+        self.socket.settimeout(DEADLINE)
+        self.file = self.socket.makefile("rb")
+
+    def send(self, message):
+        """Sends bytes as they are, and anything else as a line of JSON."""
+        if not isinstance(message, bytes):
+            message = json.dumps(message, default=str).encode() + b"\n"
+        self.socket.sendall(message)
+
+    def send_request(self, method, /, **params):
+        self.send({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+
+    def line(self):
+        return self.file.readline()
+
+    def receive(self):
+        return json.loads(self.line())
+
+    def reply(self, method):
+        return schema.check_reply(method, self.receive())
+
+    def request(self, method, /, **params):
+        """Returns the whole reply."""
+        self.send_request(method, **params)
+        return self.reply(method)
+
+    def call(self, method, /, **params):
+        """Returns the result, which there must be."""
+        reply = self.request(method, **params)
+        assert "result" in reply, reply
+        return reply["result"]
+
+    def changed(self):
+        """Returns the params of the next notification."""
+        return schema.check_notification(self.receive())
+
+    def close(self):
+        self.file.close()
+        self.socket.close()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
+
+
+class Daemon:
+    """
+    `config` is the text of its configuration. `wrapper` is an argv prefix that must exec the daemon,
+    such as nsenter or as_user(). `socket` overrides where it listens.
+    """
+
+    def __init__(self, programs, directory, config="", root=None, wrapper=(), socket=None, env=None):
+        directory.mkdir(exist_ok=True)
+        directory.chmod(0o777)
+        self.socket = socket or directory / "socket"
+        self.config = write(directory / "cudaqd.conf", config)
+        self.log_file = write(directory / "log")
+        self.env = environment(env)
+        self.argv = [*wrapper, programs.cudaqd, "--socket", self.socket, "--config", self.config]
+        self.argv += ["--root", root] if root else []
+        self.process = None
+
+    def start(self):
+        with self.log_file.open("ab") as log:
+            self.process = subprocess.Popen(self.argv, env=self.env, stdin=subprocess.DEVNULL,
+                                            stdout=log, stderr=log)
+        wait_for(self._listens, "the daemon to listen")
+        return self
+
+    def _listens(self):
+        assert self.process.poll() is None, self.log
+        try:
+            self.connect().close()
+        except (FileNotFoundError, ConnectionRefusedError):
+            return False
+        return True
+
+    @property
+    def pid(self):
+        return self.process.pid
+
+    @property
+    def log(self):
+        return self.log_file.read_text(errors="replace")
+
+    def connect(self):
+        return Connection(self.socket)
+
+    def request(self, method, /, **params):
+        with self.connect() as connection:
+            return connection.request(method, **params)
+
+    def call(self, method, /, **params):
+        with self.connect() as connection:
+            return connection.call(method, **params)
+
+    def status(self):
+        return self.call("status")
+
+    def terminate(self):
+        if self.process:
+            self.process.send_signal(signal.SIGCONT)
+            self.process.terminate()
+
+    def stop(self):
+        """Stops it, which must be clean: under the sanitizers that also means no leak."""
+        if self.process:
+            self.terminate()
+            process, self.process = self.process, None
+            assert process.wait(DEADLINE) == 0, self.log
+            check_no_sanitizer_report(self.log)
+
+    def kill(self):
+        process, self.process = self.process, None
+        process.kill()
+        process.wait(DEADLINE)
