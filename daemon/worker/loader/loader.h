@@ -24,7 +24,9 @@ struct object {
     enum object_state state;
     const char *problem; /* For people, such as "is empty". NULL if the state is OBJECT_OK. */
     struct stat stat;
-    struct elf_file elf; /* If the state is OBJECT_OK or OBJECT_FOREIGN. */
+    struct elf_file
+        elf;   /* If the state is OBJECT_OK or OBJECT_FOREIGN, or elf.is_program is set. */
+    int error; /* The negative errno that opening it gives, or 0. */
 };
 
 enum loader_rule {
@@ -33,6 +35,7 @@ enum loader_rule {
     LOADER_RUNPATH,
     LOADER_CACHE,
     LOADER_DEFAULT_DIR,
+    LOADER_PATH, /* The name had a slash, so there was no search. */
 };
 
 /*
@@ -45,6 +48,21 @@ struct loader *loader_new(struct view *view, const char *library_path, const cha
 
 /* "x86_64" or "aarch64", and so on. */
 const char *loader_arch(struct loader *loader);
+
+/* Debian's name for its directories, such as "x86_64-linux-gnu". */
+const char *loader_triplet(struct loader *loader);
+
+/* The tree's version of glibc, such as "2.36"; NULL if it has none or does not show it. */
+const char *loader_glibc_version(struct loader *loader);
+
+/* Whether the tree's loader is musl's, which has other directories and reads no cache. */
+bool loader_is_musl(struct loader *loader);
+
+/* The path at which programs of this tree expect the loader itself. */
+const char *loader_interpreter(struct loader *loader);
+
+/* Whether @elf asks for an executable stack, by its flag or by this processor's default. */
+bool loader_wants_executable_stack(struct loader *loader, const struct elf_file *elf);
 
 /* Never NULL. Each file is read once. */
 const struct object *loader_examine(struct loader *loader, const char *path);
@@ -65,8 +83,8 @@ struct strings loader_library_path(struct loader *loader);
 struct strings loader_default_dirs(struct loader *loader);
 
 /*
- * The paths in ld.so.cache, for this processor, whose name matches the fnmatch(3) @pattern. Those of
- * one name are in the loader's order of preference.
+ * The paths in ld.so.cache, for this processor, whose name matches the fnmatch(3) @pattern. Those
+ * of one name are in the loader's order of preference.
  */
 struct strings loader_cache_find(struct loader *loader, const char *pattern);
 
@@ -75,3 +93,26 @@ struct strings loader_cache_find(struct loader *loader, const char *pattern);
  * sets *@rule unless that is NULL. Returns NULL if it would find none.
  */
 const struct object *loader_open(struct loader *loader, const char *soname, enum loader_rule *rule);
+
+/* What a loaded file adds to the search for the libraries that it needs or opens. */
+struct loader_scope;
+
+/* @parent is the scope of the file that had @object loaded, or NULL for the first file. */
+const struct loader_scope *loader_scope_new(struct loader *loader, const struct object *object,
+                                            const struct loader_scope *parent);
+
+struct loader_hit {
+    const struct object *object; /* Usable or not. NULL if the search found nothing. */
+    enum loader_rule rule;
+    const char *directory;         /* The entry of a search path that led there, or NULL. */
+    const struct object *named_by; /* Whose run path that entry is in, or NULL. */
+    const struct object *skipped;  /* The first foreign, dangling or unreadable file on the way. */
+};
+
+/* Searches for @name on behalf of @scope; NULL is a plain program. What is loaded plays no part. */
+struct loader_hit loader_search(struct loader *loader, const struct loader_scope *scope,
+                                const char *name);
+
+/* Searches only the run paths of @scope, to learn which copy the file was shipped with. */
+struct loader_hit loader_search_run_paths(struct loader *loader, const struct loader_scope *scope,
+                                          const char *name);

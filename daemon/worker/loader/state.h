@@ -1,0 +1,70 @@
+/* What the parts of the loader's model share. Private to loader/. */
+#pragma once
+
+#include "common/map.h"
+#include "formats/ldcache.h"
+#include "loader/loader.h"
+
+/* A processor that CUDA exists for. All are 64-bit and little-endian. */
+struct arch {
+    const char *name;
+    uint16_t machine;
+    uint32_t cache_flags;
+    const char *triplet;
+    const char *glibc_interpreter;
+    const char *musl_name;
+    bool executable_stack; /* For a file that does not say. */
+};
+
+/* What was compiled into the tree's loader. */
+struct libc {
+    const char *glibc_version;
+    struct strings default_dirs;
+    const char *lib; /* $LIB */
+};
+
+struct search_path {
+    struct strings dirs;
+    size_t reachable; /* The loader gives the list up after this many. */
+};
+
+/* The pointers are NULL until they are needed. */
+struct loader {
+    struct view *view;
+    const char *library_path;
+    const char *cwd;
+    bool foreign_root;
+
+    const struct arch *arch;
+    const struct libc *libc;
+    const struct processor *processor;
+    const struct ldcache *cache;
+    const struct search_path *library_dirs;
+    struct map by_path;
+    struct map by_real_path;
+    struct map variants;
+    struct map stubs;
+};
+
+/* platform.c */
+const struct arch *arch_native(void);
+const struct arch *arch_of_machine(uint16_t machine);
+const struct arch *platform_arch(struct loader *loader);
+const struct libc *platform_libc(struct loader *loader);
+
+/* hwcaps.c: the subdirectories for particular processors. */
+
+/* $PLATFORM */
+const char *hwcaps_platform(struct loader *loader);
+
+/* The existing subdirectories that the loader tries before @directory itself, in order. */
+struct strings hwcaps_variants(struct loader *loader, const char *directory);
+
+/* Among entries of one name, the loader takes the first of the highest rank; never one of 0. */
+unsigned hwcaps_rank(struct loader *loader, const struct ldcache_entry *entry);
+
+/* cache.c: the one path that ld.so.cache gives for @name, or NULL. */
+const char *cache_lookup(struct loader *loader, const char *name);
+
+/* Reads a file into the pool in one go, terminated. NULL if it cannot, or past @limit bytes. */
+char *loader_read_file(struct loader *loader, const char *path, size_t limit, size_t *size);
