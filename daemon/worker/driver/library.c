@@ -1,0 +1,207 @@
+#include "driver/library.h"
+
+#include <string.h>
+
+#include "common/text.h"
+#include "driver/releases.h"
+#include "formats/kernel.h"
+
+/* Below this, a file name's number is an interface's, as in libcuda.so.1.1. */
+#define BRANCH_MIN 100
+
+struct driver_tree driver_tree_of_machine(struct call *call)
+{
+    const char *root = call->config->driver_root ? path_tidy(call->config->driver_root) : "/";
+    struct driver_tree tree = {.view = call->view, .prefix = text_equal(root, "/") ? "" : root};
+
+    if (*tree.prefix && view_enter(&tree.view, call->view, root) < 0)
+        tree.view = NULL;
+    else
+        tree.loader = loader_new(tree.view, NULL, NULL, call->root != NULL);
+    return tree;
+}
+
+struct strings driver_tree_extra_dirs(struct call *call, const struct driver_tree *tree)
+{
+    static const char *const patterns[] = {
+        WSL_LIBRARY_DIR,
+        "/usr/lib/%s-linux-gnu/nvidia",            /* Jetson */
+        "/usr/lib/%s-linux-gnu/tegra",             /* Older Jetsons */
+        "/usr/lib/%s-linux-gnu/nvidia/current",    /* Debian */
+        "/run/opengl-driver/lib",                  /* NixOS */
+        "/usr/local/nvidia/lib64",                 /* GKE, in a pod */
+        "/home/kubernetes/bin/nvidia/lib64",       /* GKE, on the node */
+        "/var/lib/nvidia/lib64",                   /* Container-Optimized OS */
+        "/run/nvidia/driver/usr/lib/%s-linux-gnu", /* GPU Operator */
+        "/run/nvidia/driver/usr/lib64",
+        "/.singularity.d/libs", /* Apptainer */
+    };
+    struct strings dirs = {0};
+
+    ARRAY_FOR_EACH (dir, call->config->library_dirs)
+        strings_add(&dirs, path_tidy(*dir));
+    /* A tree that is no operating system, such as GKE's, has its libraries at the top. */
+    if (*tree->prefix) {
+        strings_add(&dirs, "/lib64");
+        strings_add(&dirs, "/usr/lib64");
+    }
+    for (size_t i = 0; i < LENGTH(patterns); i++)
+        strings_add(&dirs, pool_printf(patterns[i], loader_arch(tree->loader)));
+    return dirs;
+}
+
+static const char *version_in_name(const char *path)
+{
+    const char *suffix = strstr(path_name(path), ".so.");
+    const char *version = suffix ? suffix + strlen(".so.") : NULL;
+
+    return kernel_is_version(version) && release_branch(version) >= BRANCH_MIN ? version : NULL;
+}
+
+/* A file mounted onto its soname has no version in its name, but may be there under both names. */
+static const char *version_of(struct view *view, const struct object *object)
+{
+    const char *name = path_name(object->real_path);
+    const char *version = version_in_name(name);
+    const char *suffix = strstr(name, ".so");
+
+    if (version || !suffix)
+        return version;
+
+    const char *pattern = pool_printf("%.*s.so.*.*", (int)(suffix - name), name);
+    struct strings twins = view_glob(view, path_parent(object->real_path), pattern);
+    ARRAY_FOR_EACH (twin, twins) {
+        struct view_file file;
+
+        if (version_in_name(*twin) && view_stat(view, *twin, &file) == 0 &&
+            file.stat.st_dev == object->stat.st_dev && file.stat.st_ino == object->stat.st_ino)
+            return version_in_name(*twin);
+    }
+    return NULL;
+}
+
+/* The note's keys differ in letter case from release to release. */
+static void library_read_note(struct driver_library *library, const char *text)
+{
+    const cJSON *note = json_parse(span_of(text), NULL);
+    const cJSON *branches = cJSON_GetObjectItem(note, "driver");
+    const cJSON *branch;
+
+    library->level = level_parse(cJSON_GetStringValue(cJSON_GetObjectItem(note, "CUDA version")));
+    cJSON_ArrayForEach (branch, branches)
+        if (cJSON_IsNumber(branch))
+            ARRAY_PUSH(library->branches, pool_printf("%d", branch->valueint));
+}
+
+/*
+ * The note alone does not tell a forward-compatibility package from a driver, whose libcuda may be
+ * the same file. But only a driver brings NVML.
+ */
+static bool library_is_compat(const struct driver_tree *tree, const struct driver_library *library,
+                              bool has_note)
+{
+    const char *dir = path_parent(library->object->real_path);
+
+    if (!has_note && !strstr(dir, "compat"))
+        return false;
+
+    const char *nvml = view_real_path(tree->view, path_join(dir, LIBNVML));
+    return !nvml || !text_equal(version_in_name(nvml), library->version);
+}
+
+struct driver_library library_describe(const struct driver_tree *tree, const struct object *object)
+{
+    struct driver_library library = {.object = object};
+
+    if (!object)
+        return library;
+    library.path = pool_printf("%s%s", tree->prefix, object->path);
+    if (!object->real_path)
+        return library;
+    library.real_path = pool_printf("%s%s", tree->prefix, object->real_path);
+    library.version = version_of(tree->view, object);
+    if (object->state != OBJECT_OK || (library.stub = loader_is_stub(tree->loader, object)))
+        return library;
+
+    const char *note = loader_note(tree->loader, object, "NVIDIA Corporation");
+    if (note)
+        library_read_note(&library, note);
+    if (!library.level)
+        library.level = release_level(library.version);
+    library.compat = library_is_compat(tree, &library, note != NULL);
+    return library;
+}
+
+struct driver_library library_open(const struct driver_tree *tree, const char *soname)
+{
+    enum loader_rule rule = LOADER_CACHE;
+    struct driver_library library =
+        library_describe(tree, loader_open(tree->loader, soname, &rule));
+
+    library.origin = rule == LOADER_CACHE         ? ORIGIN_CACHE
+                     : rule == LOADER_DEFAULT_DIR ? ORIGIN_DEFAULT_DIR
+                                                  : ORIGIN_LIBRARY_PATH;
+    return library;
+}
+
+/* Keeps in *@library the first file that the loader would stop at, or else the first dead link. */
+static void library_search(struct driver_library *library, const struct driver_tree *tree,
+                           struct strings dirs, const char *soname, enum library_origin origin)
+{
+    ARRAY_FOR_EACH (dir, dirs) {
+        if (library->real_path)
+            return;
+
+        const struct object *object = loader_examine(tree->loader, path_join(*dir, soname));
+        if (object->state == OBJECT_ABSENT || object->state == OBJECT_FOREIGN ||
+            (!object->real_path && (object->state != OBJECT_DANGLING || library->object)))
+            continue;
+        *library = library_describe(tree, object);
+        library->origin = origin;
+    }
+}
+
+struct driver_library library_find(struct call *call, const struct driver_tree *tree,
+                                   const char *soname)
+{
+    if (!tree->view)
+        return (struct driver_library){0};
+
+    struct driver_library library = library_open(tree, soname);
+    if (library.real_path)
+        return library;
+    library_search(&library, tree, loader_default_dirs(tree->loader), soname, ORIGIN_DEFAULT_DIR);
+    library_search(&library, tree, driver_tree_extra_dirs(call, tree), soname, ORIGIN_EXTRA_DIR);
+
+    const char *variable = call->in_daemon ? NULL : call_getenv(call, "LD_LIBRARY_PATH");
+    if (variable && !*tree->prefix) {
+        struct loader *own = loader_new(tree->view, variable, call->cwd, false);
+        library_search(&library, tree, loader_library_path(own), soname, ORIGIN_LIBRARY_PATH);
+    }
+    return library;
+}
+
+bool library_is_usable(const struct driver_library *library)
+{
+    return library->object && library->object->state == OBJECT_OK && !library->stub;
+}
+
+enum library_fit library_fit(const struct driver_library *library, enum platform platform,
+                             const char *module_version)
+{
+    if (!library->version || platform == PLATFORM_JETSON)
+        return FIT_UNKNOWN;
+    /* Windows' libraries have no version in their names, so this is a Linux driver's. */
+    if (platform == PLATFORM_WSL2 && !module_version)
+        return text_after(library->real_path, "/usr/lib/wsl/") ? FIT_UNKNOWN : FIT_NONE;
+    if (!module_version)
+        return FIT_UNKNOWN;
+
+    int order = version_compare(library->version, module_version);
+    if (order == 0)
+        return FIT_EXACT;
+
+    const char *branch = pool_printf("%d", release_branch(module_version));
+    bool accepted = !library->branches.count || strings_contain(library->branches, branch);
+    return library->compat && order > 0 && accepted ? FIT_FORWARD : FIT_NONE;
+}

@@ -1,0 +1,23 @@
+/* The kernel's and the NVIDIA module's text files. Each function takes NULL for a missing file. */
+#pragma once
+
+#include "common/str.h"
+
+/* Whether @text is two or more numbers with dots between them, as a driver's version is. */
+bool kernel_is_version(const char *text);
+
+/* From /proc/driver/nvidia/version. The flavor is "open" or "proprietary". NULL if not stated. */
+const char *kernel_banner_version(const char *text);
+const char *kernel_banner_flavor(const char *text);
+
+/* The value of @key in a file of "key: value" lines; NULL if it is absent or a placeholder. */
+const char *kernel_field(const char *text, const char *key);
+
+/* From /proc/devices: the major number of the character device @name, or -1. */
+int kernel_device_major(const char *text, const char *name);
+
+/*
+ * From modules.dep: the path of the main NVIDIA module, or NULL. Debian's names for it, such as
+ * nvidia-current.ko, count too.
+ */
+const char *kernel_find_nvidia_module(const char *text);
