@@ -4,3 +4,4 @@ target_link_libraries(daemon-shared PUBLIC proto PkgConfig::inih)
 
 add_subdirectory(worker)
 add_subdirectory(probe)
+add_subdirectory(server)

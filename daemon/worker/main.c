@@ -73,6 +73,10 @@ static cJSON *call_answer(struct call *call, struct span job, struct footprint *
     if (!params_load(call, scan_member(job, "params"), handler->params))
         return NULL;
 
+    /* Puts the way to the root in the footprint too. The kernel resolves it, for /proc/PID/root. */
+    if (footprint && call->root && view_new(&call->view, "/", footprint) == 0)
+        view_exists(call->view, call->root);
+
     const char *root = call->root ? call->root : "/";
     int r = view_new(&call->view, root, footprint);
     if (r < 0)

@@ -67,11 +67,12 @@ class Connection:
 
 class Daemon:
     """
-    `config` is the text of its configuration. `wrapper` is an argv prefix that must exec the daemon,
-    such as nsenter or as_user(). `socket` overrides where it listens.
+    `config` is the text of its configuration. `wrapper` is an argv prefix that must exec the
+    daemon, such as nsenter or as_user(). `socket` overrides where it listens.
     """
 
-    def __init__(self, programs, directory, config="", root=None, wrapper=(), socket=None, env=None):
+    def __init__(self, programs, directory, config="", root=None, wrapper=(), socket=None,
+                 env=None):
         directory.mkdir(exist_ok=True)
         directory.chmod(0o777)
         self.socket = socket or directory / "socket"

@@ -1,0 +1,34 @@
+/* An answer as it is sent, with what it takes to know whether it still holds. Shared by count. */
+#pragma once
+
+#include "daemon/server/changes.h"
+#include "proto/protocol.h"
+
+struct answer {
+    unsigned references;
+    bool is_error;
+    struct span value; /* The result or the error object. */
+
+    bool keepable; /* Its footprint is all that it depends on. */
+    bool reads_kernel;
+    struct footprint footprint;
+    uint64_t position; /* In the log of changes: it held there. */
+    int64_t expires;
+};
+
+/* These return an answer that is not keepable. The first two copy @value. */
+struct answer *answer_new_result(struct span value);
+struct answer *answer_new_error(struct span value);
+PRINTF(2) struct answer *answer_fail(enum error_code code, const char *format, ...);
+
+struct answer *answer_ref(struct answer *answer);
+
+/* Accepts NULL. Returns NULL. */
+struct answer *answer_unref(struct answer *answer);
+void answer_unrefp(struct answer **answer);
+
+/* Whether nothing in its footprint has changed, as far as @changes has been refreshed. */
+bool answer_is_unchanged(struct answer *answer, struct changes *changes);
+
+bool answer_equal(const struct answer *a, const struct answer *b);
+size_t answer_size(const struct answer *answer);

@@ -1,0 +1,181 @@
+#include "daemon/server/changes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/ioctl.h>
+
+#include "common/text.h"
+#include "daemon/job.h"
+
+#define MODULE_FILE "/sys/module/nvidia/version"
+
+void changes_init(struct changes *changes, uv_loop_t *loop, const char *root)
+{
+    struct buffer path = {0};
+
+    buffer_printf(&path, "%s" MODULE_FILE, root ? root : "");
+    changes->module_file = must(buffer_take(&path));
+    changes->loop = loop;
+    changes->inotify_fd = -1;
+    changes->mounts_fd = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
+    if (changes->mounts_fd < 0)
+        log_error("cannot open /proc/self/mountinfo, so nothing will be cached: %m");
+}
+
+uint64_t changes_key(int watch, const char *name)
+{
+    return text_hash((uint64_t)watch, name, strlen(name));
+}
+
+void changes_add(struct changes *changes, uint64_t key)
+{
+    changes->log[changes->position++ % CHANGES_LOG_SIZE] = key;
+    if (changes->listener)
+        changes->listener(changes);
+}
+
+void changes_add_everything(struct changes *changes)
+{
+    changes->horizon = changes->position + 1;
+    changes_add(changes, 0);
+}
+
+static void changes_add_event(struct changes *changes, const struct inotify_event *event)
+{
+    if (event->mask & IN_Q_OVERFLOW)
+        changes_add_everything(changes);
+    else
+        changes_add(changes, changes_key(event->wd, event->len ? event->name : ""));
+    if (event->mask & (IN_CREATE | IN_DELETE | IN_MOVE))
+        changes_add(changes, changes_key(event->wd, JOB_ANY_NAME));
+}
+
+/* Reads only what is queued now, so that a flood of events cannot hold up the loop. */
+static void changes_drain(struct changes *changes)
+{
+    _Alignas(struct inotify_event) char events[16384];
+    int queued = 0;
+
+    ioctl(changes->inotify_fd, FIONREAD, &queued);
+    while (queued > 0) {
+        ssize_t size = read(changes->inotify_fd, events, sizeof(events));
+        if (size <= 0) {
+            changes_add_everything(changes);
+            return;
+        }
+        for (const char *at = events; at < events + size;) {
+            const struct inotify_event *event = (const void *)at;
+            changes_add_event(changes, event);
+            at += sizeof(*event) + event->len;
+        }
+        queued -= (int)size;
+    }
+}
+
+void changes_refresh(struct changes *changes)
+{
+    struct pollfd polls[] = {{changes->inotify_fd, POLLIN, 0}, {changes->mounts_fd, POLLPRI, 0}};
+    int count;
+
+    do
+        count = poll(polls, LENGTH(polls), 0);
+    while (count < 0 && errno == EINTR);
+    if (polls[0].revents)
+        changes_drain(changes);
+    if (count < 0 || polls[1].revents)
+        changes_add_everything(changes);
+}
+
+void changes_refresh_module(struct changes *changes)
+{
+    CLEANUP(fd_closep) int fd = open(changes->module_file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char version[sizeof(changes->module_version)] = "";
+
+    if (fd < 0 || read(fd, version, sizeof(version)) < 0)
+        version[0] = '\0';
+    if (memcmp(version, changes->module_version, sizeof(version)) == 0)
+        return;
+    memcpy(changes->module_version, version, sizeof(version));
+    changes_add(changes, CHANGE_MODULE);
+}
+
+static int key_compare(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+void footprint_sort(struct footprint *footprint)
+{
+    if (footprint->count)
+        qsort(footprint->keys, footprint->count, sizeof(*footprint->keys), key_compare);
+}
+
+bool changes_since(const struct changes *changes, uint64_t position,
+                   const struct footprint *footprint)
+{
+    if (position < changes->horizon || changes->position - position > CHANGES_LOG_SIZE)
+        return true;
+    for (; footprint->count && position < changes->position; position++)
+        if (bsearch(&changes->log[position % CHANGES_LOG_SIZE], footprint->keys, footprint->count,
+                    sizeof(*footprint->keys), key_compare))
+            return true;
+    return false;
+}
+
+static void changes_on_events(uv_poll_t *poll, UNUSED int status, UNUSED int events)
+{
+    changes_refresh(poll->data);
+}
+
+static void poll_on_close(uv_handle_t *handle)
+{
+    free(handle);
+}
+
+static void changes_update_poll(struct changes *changes)
+{
+    bool wanted = changes->listener && changes->inotify_fd >= 0;
+
+    if (changes->poll && !wanted) {
+        uv_close((uv_handle_t *)changes->poll, poll_on_close);
+        changes->poll = NULL;
+    } else if (!changes->poll && wanted) {
+        uv_poll_t *poll = NEW(uv_poll_t);
+        if (uv_poll_init(changes->loop, poll, changes->inotify_fd) < 0) {
+            free(poll);
+            return;
+        }
+        poll->data = changes;
+        uv_poll_start(poll, UV_READABLE, changes_on_events);
+        changes->poll = poll;
+    }
+}
+
+void changes_listen(struct changes *changes, void (*listener)(struct changes *changes))
+{
+    changes->listener = listener;
+    changes_update_poll(changes);
+}
+
+int changes_lend_inotify(struct changes *changes)
+{
+    if (changes->inotify_fd < 0 && changes->mounts_fd >= 0) {
+        changes->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+        changes_update_poll(changes);
+    }
+    return changes->inotify_fd;
+}
+
+void changes_replace_inotify(struct changes *changes)
+{
+    CLEANUP(fd_closep) UNUSED int old = fd_take(&changes->inotify_fd);
+
+    changes_update_poll(changes);
+    changes_add_everything(changes);
+}

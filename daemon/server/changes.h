@@ -1,0 +1,72 @@
+/*
+ * What has changed on the machine: the mechanism behind "never stale".
+ *
+ * Each change is a 64-bit key, the hash of an inotify watch and a name, in a numbered log. An
+ * answer has the sorted keys of all that its worker consulted, and the position in the log at which
+ * that worker started. It is current while none of its keys has been logged since. So nothing is
+ * done for an event but to log it, and a hash collision costs a miss, never a wrong answer.
+ *
+ * The kernel queues an event before the call that caused it returns. Refreshing after a request has
+ * been read therefore sees every change that had finished before it was sent.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <uv.h>
+
+#include "daemon/server/util.h"
+
+#define CHANGES_LOG_SIZE 32768
+
+/* Changes that inotify does not report. */
+#define CHANGE_MODULE 1 /* The kernel module was loaded, unloaded or replaced. */
+#define CHANGE_PROBE 2  /* There is a new probe, or the last one is to be repeated. */
+
+struct footprint {
+    uint64_t *keys; /* Sorted. */
+    size_t count;
+};
+
+struct changes {
+    uv_loop_t *loop;
+    int inotify_fd; /* Negative if there is none to be had. */
+    int mounts_fd;  /* Polling it consumes its signal, so it stays out of the loop. */
+    char *module_file;
+    char module_version[64];
+
+    uint64_t position; /* How many keys were ever logged. */
+    uint64_t horizon;  /* All that is older than this has changed. */
+    uint64_t log[CHANGES_LOG_SIZE];
+
+    uv_poll_t *poll;
+    void (*listener)(struct changes *changes);
+};
+
+void changes_init(struct changes *changes, uv_loop_t *loop, const char *root);
+
+/* Logs what inotify and the mount table have to tell. */
+void changes_refresh(struct changes *changes);
+
+/* Logs CHANGE_MODULE if the module's version is not what it was. /sys sends no events. */
+void changes_refresh_module(struct changes *changes);
+
+void changes_add(struct changes *changes, uint64_t key);
+void changes_add_everything(struct changes *changes);
+
+/* The key of the entry @name under @watch, or of the watched file itself if @name is "". */
+uint64_t changes_key(int watch, const char *name);
+
+/* Whether any of @footprint has been logged since @position. */
+bool changes_since(const struct changes *changes, uint64_t position,
+                   const struct footprint *footprint);
+
+/* Returns the inotify instance for a worker that is about to start, or a negative number. */
+int changes_lend_inotify(struct changes *changes);
+
+/* Starts afresh. Watches are never removed one by one: this is how they are reclaimed. */
+void changes_replace_inotify(struct changes *changes);
+
+/* Has the loop wait for events and call @listener after each new key. NULL ends that. */
+void changes_listen(struct changes *changes, void (*listener)(struct changes *changes));
+
+void footprint_sort(struct footprint *footprint);

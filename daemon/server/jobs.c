@@ -1,0 +1,321 @@
+#include "daemon/server/jobs.h"
+
+#include <string.h>
+
+#include "build-config.h"
+#include "common/process.h"
+#include "daemon/job.h"
+#include "daemon/server/server.h"
+#include "daemon/server/worker.h"
+
+#define USER_JOBS_MAX 1024
+#define USER_STUCK_WORKERS_MAX 32
+
+/* A probe can change its own key, as by making device nodes. Past this, files must do. */
+#define JOB_PROBES_MAX 4
+
+enum job_state {
+    JOB_QUEUED,
+    JOB_RUNNING,
+    JOB_PROBING
+};
+
+struct job {
+    struct server *server;
+    struct question question;
+    enum job_state state;
+    struct list user_link;
+    struct list link; /* In the server's queued or probing jobs. */
+    struct list waiters;
+
+    /* When its worker started. */
+    uint64_t position;
+    unsigned record_count;
+
+    unsigned probes;
+    struct answer *from_files; /* While probing. */
+};
+
+static void jobs_on_dispatch(uv_idle_t *idle);
+
+static void jobs_wake(struct server *server)
+{
+    uv_idle_start(&server->jobs.dispatch, jobs_on_dispatch);
+}
+
+static void job_queue(struct job *job)
+{
+    job->state = JOB_QUEUED;
+    job->from_files = answer_unref(job->from_files);
+    list_remove(&job->link);
+    list_append(&job->server->jobs.queued, &job->link);
+    jobs_wake(job->server);
+}
+
+static struct job *job_new(struct server *server, const struct question *question)
+{
+    struct job *job = NEW(struct job);
+
+    job->server = server;
+    question_copy(&job->question, question);
+    list_init(&job->link);
+    list_init(&job->waiters);
+    list_append(&question->user->jobs, &job->user_link);
+    question->user->job_count++;
+    job_queue(job);
+    return job;
+}
+
+static void job_free(struct job *job)
+{
+    list_remove(&job->link);
+    list_remove(&job->user_link);
+    job->question.user->job_count--;
+    question_deinit(&job->question);
+    answer_unref(job->from_files);
+    free(job);
+}
+
+void waiter_cancel(struct waiter *waiter)
+{
+    if (waiter->job)
+        list_remove(&waiter->link);
+    waiter->job = NULL;
+}
+
+/* Ends @job, or queues it again for those who came too late for an answer that is not @current. */
+static void job_deliver(struct job *job, struct answer *answer, bool current)
+{
+    CLEANUP(answer_unrefp) struct answer *held = answer_ref(answer);
+    struct list served;
+
+    list_init(&served);
+    LIST_FOR_EACH (struct waiter, waiter, &job->waiters, link) {
+        if (current || !waiter->is_late) {
+            list_remove(&waiter->link);
+            list_append(&served, &waiter->link);
+        }
+    }
+    job->probes = 0;
+    if (list_is_empty(&job->waiters))
+        job_free(job);
+    else
+        job_queue(job);
+
+    /* One at a time, since a callback may cancel other waiters. */
+    while (!list_is_empty(&served)) {
+        struct waiter *waiter = CONTAINER_OF(served.next, struct waiter, link);
+        waiter_cancel(waiter);
+        waiter->on_answer(waiter, held);
+    }
+}
+
+static bool job_answer_is_current(struct job *job, struct answer *answer)
+{
+    changes_refresh(&job->server->changes);
+    return answer->keepable && answer_is_unchanged(answer, &job->server->changes);
+}
+
+static void job_fail(struct job *job, struct answer *error)
+{
+    job_deliver(job, error, true);
+    answer_unref(error);
+}
+
+static bool job_is_impatient(const struct job *job)
+{
+    return job->question.method->flags & METHOD_IMPATIENT;
+}
+
+static void job_await_probe(struct job *job, struct answer *from_files, struct span need)
+{
+    struct server *server = job->server;
+
+    if (job->record_count != server->prober.record_count) {
+        job_queue(job);
+    } else if (job->probes++ == JOB_PROBES_MAX ||
+               (job_is_impatient(job) && prober_is_slow(&server->prober))) {
+        job_deliver(job, from_files, job_answer_is_current(job, from_files));
+    } else {
+        job->state = JOB_PROBING;
+        job->from_files = answer_ref(from_files);
+        list_append(&server->jobs.probing, &job->link);
+        prober_start(server, need);
+    }
+}
+
+static void job_on_result(void *data, const struct child_result *result)
+{
+    struct job *job = data;
+    struct server *server = job->server;
+    struct user *user = job->question.user;
+    struct span need;
+
+    server->jobs.running--;
+    user->running_workers--;
+    if (result->end == PROBE_TIMED_OUT)
+        user_ref(user)->stuck_workers++;
+    jobs_wake(server);
+
+    changes_refresh(&server->changes);
+    CLEANUP(answer_unrefp)
+    struct answer *answer = worker_read_reply(server, &job->question, job->position, result, &need);
+    if (need.data) {
+        job_await_probe(job, answer, need);
+        return;
+    }
+
+    bool current = job_answer_is_current(job, answer);
+    if (current)
+        cache_add(server, &job->question, answer);
+
+    /* Running it again for latecomers would make them wait twice for the same hung mount. */
+    job_deliver(job, answer, current || result->end == PROBE_TIMED_OUT);
+}
+
+static void user_on_stuck_worker_exit(void *data)
+{
+    struct user *user = data;
+
+    user->stuck_workers--;
+    user_unref(user);
+}
+
+static pid_t job_spawn(struct job *job)
+{
+    struct server *server = job->server;
+    struct buffer text = {0};
+
+    worker_print_job(server, &job->question, &text);
+    CLEANUP(freep) char *input = must(buffer_take(&text));
+    struct child_options options = {
+        .program = server->jobs.program,
+        .input = span_of(input),
+        .seconds = server->config.worker_timeout,
+        .output_fd = STDOUT_FILENO,
+        .output_limit = ANSWER_SIZE_MAX,
+        .lent_fd = changes_lend_inotify(&server->changes),
+        .on_result = job_on_result,
+        .data = job,
+        .on_late_exit = user_on_stuck_worker_exit,
+        .late_data = job->question.user,
+    };
+    return child_start(&server->children, &options);
+}
+
+static void job_start(struct job *job)
+{
+    struct server *server = job->server;
+
+    if (job->question.user->stuck_workers >= USER_STUCK_WORKERS_MAX) {
+        job_fail(job, answer_fail(ERROR_LIMIT, "this user's limit of %d stuck workers is reached",
+                                  USER_STUCK_WORKERS_MAX));
+        return;
+    }
+
+    changes_refresh(&server->changes);
+    changes_refresh_module(&server->changes);
+    job->position = server->changes.position;
+    job->record_count = server->prober.record_count;
+    LIST_FOR_EACH (struct waiter, waiter, &job->waiters, link)
+        waiter->is_late = false;
+
+    pid_t pid = job_spawn(job);
+    if (pid < 0) {
+        job_fail(job, answer_fail(ERROR_INTERNAL, "cannot start %s: %s", server->jobs.program,
+                                  strerror(-pid)));
+        return;
+    }
+    job->state = JOB_RUNNING;
+    list_remove(&job->link);
+    server->jobs.running++;
+    server->counters.workers++;
+    job->question.user->running_workers++;
+}
+
+/* A user gets half of the workers. One who has none may exceed the total, so is never locked out.
+ */
+static bool job_may_start(const struct job *job)
+{
+    unsigned limit = job->server->config.workers;
+    unsigned own = job->question.user->running_workers;
+
+    return own < limit / 2 && job->server->jobs.running < (own ? limit : 2 * limit);
+}
+
+/* Starts one job a turn, so that cached answers go out in between. */
+static void jobs_on_dispatch(uv_idle_t *idle)
+{
+    struct server *server = idle->data;
+
+    LIST_FOR_EACH (struct job, job, &server->jobs.queued, link) {
+        if (list_is_empty(&job->waiters)) {
+            job_free(job);
+        } else if (job_may_start(job)) {
+            job_start(job);
+            return;
+        }
+    }
+    uv_idle_stop(idle);
+}
+
+void jobs_init(struct server *server)
+{
+    struct jobs *jobs = &server->jobs;
+
+    jobs->program = must(process_find_helper(NULL, BIN_TO_HELPERS, WORKER_NAME));
+    list_init(&jobs->queued);
+    list_init(&jobs->probing);
+    uv_idle_init(server->loop, &jobs->dispatch);
+    jobs->dispatch.data = server;
+}
+
+static struct job *job_find(const struct question *question)
+{
+    LIST_FOR_EACH (struct job, job, &question->user->jobs, user_link)
+        if (question_equal(&job->question, question))
+            return job;
+    return NULL;
+}
+
+struct answer *jobs_ask(struct server *server, const struct question *question,
+                        struct waiter *waiter)
+{
+    struct answer *answer = cache_find(server, question);
+
+    if (answer) {
+        server->counters.cache_hits++;
+        return answer_ref(answer);
+    }
+    server->counters.cache_misses++;
+
+    struct job *job = job_find(question);
+    if (!job && question->user->job_count >= USER_JOBS_MAX)
+        return answer_fail(ERROR_LIMIT, "this user's limit of %d open questions is reached",
+                           USER_JOBS_MAX);
+    if (!job)
+        job = job_new(server, question);
+
+    /* The files may have changed so that the probe, which may hang, is no longer needed. */
+    if (job->state == JOB_PROBING && !job_answer_is_current(job, job->from_files)) {
+        job->probes = 0;
+        job_queue(job);
+    }
+    waiter->job = job;
+    waiter->is_late = true;
+    list_append(&job->waiters, &waiter->link);
+    return NULL;
+}
+
+void jobs_resume(struct server *server)
+{
+    LIST_FOR_EACH (struct job, job, &server->jobs.probing, link)
+        job_queue(job);
+}
+
+void jobs_answer_impatient(struct server *server)
+{
+    LIST_FOR_EACH (struct job, job, &server->jobs.probing, link)
+        if (job_is_impatient(job))
+            job_queue(job);
+}

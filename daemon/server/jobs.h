@@ -1,0 +1,45 @@
+/*
+ * Getting the answer to a question: from the cache, or from a job that all who ask it share.
+ *
+ * A job is queued, runs a worker, and may wait for the probe and run the worker again. A waiter who
+ * came before the worker started can always have its answer. One who came later can have it only if
+ * nothing that the worker consulted has changed meanwhile; otherwise the job runs again for them.
+ */
+#pragma once
+
+#include <uv.h>
+
+#include "daemon/server/answer.h"
+#include "daemon/server/question.h"
+
+struct server;
+
+struct waiter {
+    struct list link;
+    struct job *job; /* NULL unless it is waiting. */
+    bool is_late;
+
+    /* @answer is borrowed. This may ask and cancel. */
+    void (*on_answer)(struct waiter *waiter, struct answer *answer);
+};
+
+struct jobs {
+    char *program;
+    uv_idle_t dispatch;
+    struct list queued;
+    struct list probing;
+    unsigned running;
+};
+
+void jobs_init(struct server *server);
+
+/* Returns a reference to the answer, or NULL: then @waiter gets it on a later turn of the loop. */
+struct answer *jobs_ask(struct server *server, const struct question *question,
+                        struct waiter *waiter);
+
+/* Accepts a waiter that is not waiting. */
+void waiter_cancel(struct waiter *waiter);
+
+/* For the prober: there is a new record; the run has become slow. */
+void jobs_resume(struct server *server);
+void jobs_answer_impatient(struct server *server);

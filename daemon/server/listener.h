@@ -1,0 +1,23 @@
+/* The listening socket: systemd's, or one that the daemon binds. Any local user may connect. */
+#pragma once
+
+#include <sys/stat.h>
+#include <uv.h>
+
+struct server;
+
+struct listener {
+    uv_poll_t poll;
+    uv_timer_t pause;
+    int fd;
+    unsigned connections_max; /* Of all users: what the limit on descriptors leaves. */
+    const char *bound_path;   /* NULL for systemd's socket. */
+    struct stat bound;
+};
+
+/* Listens on the socket that systemd passed, else at @path. Logs a failure and returns its errno.
+ */
+int listener_open(struct server *server, const char *path);
+
+/* Removes the socket that the daemon bound, unless a successor has taken the path. */
+void listener_unlink(const struct listener *listener);

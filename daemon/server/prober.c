@@ -1,0 +1,161 @@
+#include "daemon/server/prober.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "build-config.h"
+#include "common/clock.h"
+#include "common/process.h"
+#include "common/text.h"
+#include "daemon/job.h"
+#include "daemon/server/server.h"
+#include "proto/json.h"
+
+#define BACKOFF_MIN SECONDS(30)
+#define BACKOFF_MAX SECONDS(600)
+#define REFRESH_INTERVAL SECONDS(60)
+
+/* Leaves time for the workers before and after. */
+#define PATIENCE (SECONDS(METHOD_PATIENCE_SECONDS) - 250)
+
+void prober_init(struct server *server)
+{
+    struct prober *prober = &server->prober;
+
+    prober->program = must(process_find_helper(NULL, BIN_TO_HELPERS, PROBE_NAME));
+    prober->retry = CLOCK_NEVER;
+    uv_timer_init(server->loop, &prober->patience);
+    prober->patience.data = server;
+}
+
+static void prober_keep(struct server *server, const struct child_result *result)
+{
+    struct prober *prober = &server->prober;
+    bool success = result->end == PROBE_EXITED && result->code == 0;
+    CLEANUP(json_freep)
+    cJSON *record =
+        probe_record_new(prober->key, result->end, result->code, result->output, result->noise);
+    struct buffer text = {0};
+
+    json_print(&text, must(record));
+    free(prober->record);
+    prober->record = must(buffer_take(&text));
+    prober->record_count++;
+    prober->record_is_stuck = result->end == PROBE_STUCK;
+    prober->ended = clock_now();
+    prober->backoff = success ? 0 : MINIMUM(MAXIMUM(prober->backoff * 2, BACKOFF_MIN), BACKOFF_MAX);
+    prober->retry = success ? CLOCK_NEVER : prober->ended + prober->backoff;
+    changes_add(&server->changes, CHANGE_PROBE);
+    jobs_resume(server);
+}
+
+static void prober_make_due(struct server *server)
+{
+    server->prober.retry = 0;
+    changes_add(&server->changes, CHANGE_PROBE);
+}
+
+static void prober_on_result(void *data, const struct child_result *result)
+{
+    struct server *server = data;
+
+    server->prober.running = false;
+    uv_timer_stop(&server->prober.patience);
+    if (result->end == PROBE_TIMED_OUT)
+        log_error("the probe (pid %d) did not finish in %d s", server->prober.pid, result->code);
+    else
+        server->prober.pid = 0;
+    prober_keep(server, result);
+}
+
+static void prober_on_late_exit(void *data)
+{
+    struct server *server = data;
+
+    server->prober.pid = 0;
+    if (server->prober.record_is_stuck)
+        prober_make_due(server);
+}
+
+static void prober_on_slow(uv_timer_t *timer)
+{
+    jobs_answer_impatient(timer->data);
+}
+
+static pid_t prober_spawn(struct server *server, struct span arguments)
+{
+    CLEANUP(freep) char *argument = must(strndup(arguments.data, arguments.size));
+
+    return child_start(&server->children, &(struct child_options){
+                                              .program = server->prober.program,
+                                              .argument = argument,
+                                              .seconds = server->config.probe_timeout,
+                                              .output_fd = PROBE_REPORT_FD,
+                                              .output_limit = PROBE_REPORT_MAX,
+                                              .on_result = prober_on_result,
+                                              .data = server,
+                                              .on_late_exit = prober_on_late_exit,
+                                              .late_data = server,
+                                          });
+}
+
+void prober_start(struct server *server, struct span need)
+{
+    struct prober *prober = &server->prober;
+    CLEANUP(json_freep) cJSON *parsed = json_parse(scan_member(need, "key"), NULL);
+    const char *key = cJSON_IsString(parsed) ? parsed->valuestring : "";
+    struct span arguments = scan_member(need, "arguments");
+    struct buffer nothing = {0};
+
+    if (prober->running)
+        return;
+    if (!text_equal(prober->key, key)) {
+        free(prober->key);
+        prober->key = must(strdup(key));
+        prober->backoff = 0;
+    }
+    if (prober->pid) {
+        prober_keep(server, &(struct child_result){PROBE_STUCK, prober->pid, &nothing, &nothing});
+        return;
+    }
+
+    pid_t pid = arguments.data ? prober_spawn(server, arguments) : -EINVAL;
+    if (pid < 0) {
+        log_error("cannot start %s: %s", prober->program, strerror(-pid));
+        prober_keep(server, &(struct child_result){PROBE_NOT_STARTED, -pid, &nothing, &nothing});
+        /* The fault is ours, and says nothing of the driver: the next question may try again. */
+        prober->backoff = 0;
+        prober->retry = prober->ended + SECONDS(1);
+        return;
+    }
+    server->counters.probes++;
+    prober->pid = pid;
+    prober->running = true;
+    uv_timer_start(&prober->patience, prober_on_slow, PATIENCE, 0);
+}
+
+void prober_refresh(struct server *server, const struct user *user)
+{
+    struct prober *prober = &server->prober;
+
+    if (user->uid != 0) {
+        if (clock_now() < prober->next_refresh)
+            return;
+        prober->next_refresh = clock_now() + REFRESH_INTERVAL;
+    }
+    prober_make_due(server);
+}
+
+int64_t prober_due(const struct server *server)
+{
+    const struct prober *prober = &server->prober;
+
+    if (prober->retry != CLOCK_NEVER || !prober->record || !server->config.probe_interval)
+        return prober->retry;
+    return prober->ended + SECONDS(server->config.probe_interval);
+}
+
+bool prober_is_slow(const struct prober *prober)
+{
+    return prober->running && !uv_is_active((const uv_handle_t *)&prober->patience);
+}

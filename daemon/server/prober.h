@@ -1,0 +1,44 @@
+/*
+ * The machine's one probe, and the record of its last run.
+ *
+ * A success stands until a worker names another key, until a refresh, or for probe_interval. A
+ * failure is due again after a time that doubles. Being due starts nothing: only a question does.
+ */
+#pragma once
+
+#include <uv.h>
+
+#include "daemon/server/user.h"
+#include "proto/scan.h"
+
+struct server;
+
+struct prober {
+    char *program;
+    char *key;    /* Of the run under way, or else of the record. */
+    char *record; /* JSON, or NULL before the first run. */
+    unsigned record_count;
+    int64_t ended;
+    int64_t retry; /* CLOCK_NEVER after a success, unless it is to be refreshed. */
+    int64_t backoff;
+    int64_t next_refresh; /* For users other than root. */
+
+    bool running;
+    pid_t pid; /* Of a probe that runs, or that timed out and has not gone. */
+    bool record_is_stuck;
+    uv_timer_t patience; /* Active while impatient methods still wait for this run. */
+};
+
+void prober_init(struct server *server);
+
+/* Has a probe run with a worker's "needs_probe", unless one is running. */
+void prober_start(struct server *server, struct span need);
+
+/* Makes the record due, if @user may do that now. */
+void prober_refresh(struct server *server, const struct user *user);
+
+/* When the record is to be repeated; CLOCK_NEVER if age does not matter. */
+int64_t prober_due(const struct server *server);
+
+/* Whether a run has lasted longer than impatient methods wait. */
+bool prober_is_slow(const struct prober *prober);

@@ -1,0 +1,174 @@
+#include "daemon/server/worker.h"
+
+#include <string.h>
+#include <systemd/sd-daemon.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "daemon/job.h"
+#include "daemon/server/server.h"
+#include "proto/json.h"
+
+/* For changes that send no event, such as a write to a layer of an overlay. */
+#define AGE_MAX SECONDS(300)
+
+/* For /proc and /sys. A subscriber then has the new answer within five seconds. */
+#define KERNEL_AGE_MAX SECONDS(4)
+
+/* Watches are numbered as they are made, so this bounds what they hold of the kernel's memory. */
+#define WATCH_NUMBER_MAX 16384
+
+static const char *json_bool(bool value)
+{
+    return value ? "true" : "false";
+}
+
+void worker_print_job(const struct server *server, const struct question *question,
+                      struct buffer *out)
+{
+    uid_t uid = question->user->uid;
+
+    buffer_printf(out, "{\"method\":\"%s\",", question->method->name);
+    if (server->root) {
+        buffer_puts(out, "\"root\":");
+        json_print_string(out, server->root);
+        buffer_puts(out, ",");
+    }
+    buffer_printf(out, "\"daemon\":{\"trusted\":%s,\"by_timer\":%s,\"config\":",
+                  json_bool(server->is_dedicated || uid == 0 || uid == geteuid()),
+                  json_bool(question->by_timer));
+    json_print_string(out, server->config_text);
+    if (question->method->scope == SCOPE_MACHINE && server->prober.record)
+        buffer_printf(out, ",\"probe_due\":%s,\"probe\":%s",
+                      json_bool(clock_now() >= prober_due(server)), server->prober.record);
+    buffer_puts(out, "},\"params\":");
+    buffer_append(out, question->params.data, question->params.size);
+    buffer_puts(out, "}\n");
+}
+
+/* Fills @footprint from the worker's @watches, with room for two more keys. Returns the top watch.
+ */
+static int footprint_read(struct footprint *footprint, const cJSON *watches)
+{
+    size_t capacity = 2;
+    const cJSON *entry;
+    const cJSON *name;
+    int highest = 0;
+
+    cJSON_ArrayForEach (entry, watches)
+        capacity += 1 + (size_t)cJSON_GetArraySize(json_get(entry, "names"));
+    footprint->keys = must(calloc(capacity, sizeof(*footprint->keys)));
+
+    cJSON_ArrayForEach (entry, watches) {
+        const cJSON *names = json_get(entry, "names");
+        int watch = (int)json_get_integer(entry, "watch", 0);
+
+        highest = MAXIMUM(highest, watch);
+        footprint->keys[footprint->count++] = changes_key(watch, "");
+        cJSON_ArrayForEach (name, names)
+            if (cJSON_IsString(name))
+                footprint->keys[footprint->count++] = changes_key(watch, name->valuestring);
+    }
+    return highest;
+}
+
+static int answer_error_code(const struct answer *answer)
+{
+    struct span code = scan_member(answer->value, "code");
+
+    return answer->is_error && code.data ? (int)strtol(code.data, NULL, 10) : 0;
+}
+
+static void answer_read_footprint(struct answer *answer, struct server *server, struct span reply)
+{
+    CLEANUP(json_freep) cJSON *json = json_parse(scan_member(reply, "footprint"), NULL);
+    struct footprint *footprint = &answer->footprint;
+    int highest = footprint_read(footprint, json_get(json, "watches"));
+    bool complete = json_get_bool(json, "complete");
+    int code = answer_error_code(answer);
+    int64_t now = clock_now();
+
+    /* not_visible is never wrong, only slow, so it is kept for a moment even if it is unwatched. */
+    answer->keepable = code == ERROR_NOT_VISIBLE || (complete && code != ERROR_INTERNAL);
+    answer->reads_kernel = json_get_bool(json, "reads_kernel");
+    if (answer->keepable && complete)
+        answer->expires = now + (answer->reads_kernel ? KERNEL_AGE_MAX : AGE_MAX);
+    if (answer->reads_kernel)
+        footprint->keys[footprint->count++] = CHANGE_MODULE;
+    if (scan_member(reply, "uses_probe").data) {
+        footprint->keys[footprint->count++] = CHANGE_PROBE;
+        /* If the probe is due already, the worker chose to let a sleeping GPU lie. */
+        answer->expires = MINIMUM(answer->expires, MAXIMUM(prober_due(server), now + SECONDS(1)));
+    }
+    footprint_sort(footprint);
+
+    if ((highest > WATCH_NUMBER_MAX || json_get_bool(json, "out_of_watches")) &&
+        answer->position >= server->changes.horizon)
+        changes_replace_inotify(&server->changes);
+}
+
+static void server_note_driver_state(struct server *server, struct span text)
+{
+    CLEANUP(json_freep) cJSON *parsed = json_parse(text, NULL);
+    const char *state = cJSON_GetStringValue(parsed);
+    CLEANUP(buffer_deinit) struct buffer line = {0};
+
+    if (!state || text_equal(state, server->driver_state))
+        return;
+    server->counters.driver_changes += server->driver_state != NULL;
+    free(server->driver_state);
+    server->driver_state = must(strdup(state));
+    log_info("%s", state);
+    text_escape(&line, state);
+    sd_notifyf(0, "STATUS=%s", line.data ? line.data : "");
+}
+
+static struct answer *worker_fail(const struct question *question,
+                                  const struct child_result *result)
+{
+    const char *method = question->method->name;
+
+    if (result->end == PROBE_TIMED_OUT) {
+        log_error("a worker for uid %u's %s timed out", question->user->uid, method);
+        return answer_fail(ERROR_TIMEOUT,
+                           "no answer within a worker's limit of %d s (worker_timeout); is a file "
+                           "system hung?",
+                           result->code);
+    }
+
+    const char *how = result->end == PROBE_SIGNALED ? "signal" : "status";
+    log_error("a worker for uid %u's %s ended with %s %d and no answer: %s", question->user->uid,
+              method, how, result->code, result->noise->size ? result->noise->data : "");
+    return answer_fail(ERROR_INTERNAL, WORKER_NAME " ended with %s %d and no answer", how,
+                       result->code);
+}
+
+struct answer *worker_read_reply(struct server *server, const struct question *question,
+                                 uint64_t position, const struct child_result *result,
+                                 struct span *need)
+{
+    struct span reply = {result->output->data, result->output->size};
+    struct answer *answer = NULL;
+    struct span value;
+
+    *need = (struct span){0};
+    if (result->end != PROBE_EXITED || result->code != 0 || scan_check(&reply, JSON_DEPTH_MAX) < 0)
+        return worker_fail(question, result);
+    if ((value = scan_member(reply, "result")).data)
+        answer = answer_new_result(value);
+    else if ((value = scan_member(reply, "error")).data)
+        answer = answer_new_error(value);
+    else
+        return worker_fail(question, result);
+
+    answer->position = position;
+    answer_read_footprint(answer, server, reply);
+
+    /* Only a worker that read no user's files is believed about the machine. */
+    if (question->method->scope == SCOPE_MACHINE && !answer->is_error) {
+        *need = scan_member(reply, "needs_probe");
+        if (!need->data && answer_is_unchanged(answer, &server->changes))
+            server_note_driver_state(server, scan_member(reply, "driver_state"));
+    }
+    return answer;
+}
