@@ -1,1 +1,2 @@
-# cudaq-probe
+cudaq_helper(cudaq-probe main.c cuda.c findings.c launch.c nvml.c)
+target_link_libraries(cudaq-probe PRIVATE proto ${CMAKE_DL_LIBS})

@@ -1,0 +1,162 @@
+#include "daemon/probe/cuda.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "daemon/probe/launch.h"
+#include "daemon/probe/nvml.h"
+
+#define DEVICES_MAX 256
+#define TEXT_SIZE 256
+
+cJSON *cuda_describe_failure(const struct cuda *cuda, const char *call, CUresult code)
+{
+    cJSON *failure = cJSON_CreateObject();
+    const char *name = NULL;
+
+    if (code != CALL_MISSING && CALL(cuda, cuGetErrorName, code, &name) != 0)
+        name = NULL;
+    json_add_string(failure, "call", call);
+    json_add_count(failure, "code", code == CALL_MISSING ? -1 : (int64_t)code);
+    json_add_string(failure, "name", name);
+    return failure;
+}
+
+static bool fail(const struct cuda *cuda, const char *call, CUresult code)
+{
+    findings_set("failure", cuda_describe_failure(cuda, call, code));
+    return false;
+}
+
+CUdevice cuda_device(const struct cuda *cuda, int ordinal)
+{
+    CUdevice device;
+
+    return CALL(cuda, cuDeviceGet, &device, ordinal) == 0 ? device : ordinal;
+}
+
+int cuda_capability(const struct cuda *cuda, CUdevice device)
+{
+    int major = 0;
+    int minor = 0;
+
+    if (CALL(cuda, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+             device) ||
+        CALL(cuda, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+             device))
+        return -1;
+    return major > 0 && major < 100 && minor >= 0 && minor < 10 ? major * 10 + minor : -1;
+}
+
+/* The older call comes first: for a MIG instance it names the GPU, and the newer one the instance.
+ */
+static const char *device_uuid(const struct cuda *cuda, CUdevice device)
+{
+    struct buffer text = {0};
+    CUuuid uuid = {0};
+
+    if (CALL(cuda, cuDeviceGetUuid, &uuid, device) && CALL(cuda, cuDeviceGetUuid_v2, &uuid, device))
+        return NULL;
+    buffer_puts(&text, "GPU");
+    for (size_t i = 0; i < sizeof(uuid.bytes); i++) {
+        bool dash = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+        buffer_printf(&text, "%s%02x", dash ? "-" : "", (unsigned char)uuid.bytes[i]);
+    }
+    return pool_take(&text);
+}
+
+static void device_describe(cJSON *entry, const struct cuda *cuda, CUdevice device)
+{
+    char name[TEXT_SIZE + 1] = "";
+    char bus_id[TEXT_SIZE + 1] = "";
+    size_t memory = 0;
+
+    json_add_string(entry, "name",
+                    CALL(cuda, cuDeviceGetName, name, TEXT_SIZE, device) ? NULL : name);
+    json_add_string(entry, "uuid", device_uuid(cuda, device));
+    json_add_string(entry, "bus_id",
+                    CALL(cuda, cuDeviceGetPCIBusId, bus_id, TEXT_SIZE, device) ? NULL : bus_id);
+    json_add_count(entry, "capability", cuda_capability(cuda, device));
+    json_add_count(entry, "memory",
+                   CALL(cuda, cuDeviceTotalMem_v2, &memory, device) ? -1 : (int64_t)memory);
+}
+
+/* Sandboxes refuse these, and the driver then fails with a code that names neither. */
+static const char *find_refusal(void)
+{
+    const char *comm = pool_printf("/proc/self/task/%d/comm", getpid());
+    CLEANUP(fd_closep) int comm_fd = open(comm, O_WRONLY | O_CLOEXEC);
+
+    if (comm_fd < 0)
+        return pool_printf("writing to /proc/self/task/TID/comm (%s)", strerror(errno));
+
+    CLEANUP(fd_closep) int memory_fd = (int)syscall(SYS_memfd_create, "probe", 0);
+    return memory_fd < 0 ? pool_printf("memfd_create (%s)", strerror(errno)) : NULL;
+}
+
+static bool ask_version(const struct cuda *cuda)
+{
+    int level = 0;
+    CUresult code = CALL(cuda, cuDriverGetVersion, &level);
+
+    if (code == 0)
+        findings_set("level", cJSON_CreateNumber(level));
+    /* Any other refusal is cuInit's to repeat. */
+    return code != CALL_MISSING || fail(cuda, "cuDriverGetVersion", code);
+}
+
+/* Returns how many there are. */
+static int ask_devices(const struct cuda *cuda)
+{
+    CUresult code = CALL(cuda, cuInit, 0);
+    int count = 0;
+
+    if (code) {
+        findings_set_text("refused", find_refusal());
+        return fail(cuda, "cuInit", code);
+    }
+    if ((code = CALL(cuda, cuDeviceGetCount, &count)))
+        return fail(cuda, "cuDeviceGetCount", code);
+
+    cJSON *devices = cJSON_CreateArray();
+    count = MAXIMUM(0, MINIMUM(count, DEVICES_MAX));
+    for (int i = 0; i < count; i++)
+        device_describe(json_push_object(devices), cuda, cuda_device(cuda, i));
+    findings_set("devices", devices);
+    return count;
+}
+
+static bool cuda_load(struct cuda *cuda, const char *path)
+{
+    void *library = findings_load(path, "load_error");
+
+    if (!library)
+        return false;
+#define FUNCTION(name, ...) *(void **)&cuda->name = dlsym(library, #name);
+#include "daemon/probe/cuda.def"
+#undef FUNCTION
+    return true;
+}
+
+bool cuda_probe(const cJSON *arguments)
+{
+    const char *path = json_get_string(arguments, "library");
+    const char *nvml = json_get_string(arguments, "nvml");
+    int first = (int)json_get_integer(arguments, "launch_from", -1);
+    struct cuda cuda;
+
+    /* A cached compilation would hide a missing compiler, and would be left in the user's home. */
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
+    if (!path || !cuda_load(&cuda, path) || !ask_version(&cuda))
+        return false;
+    if (json_get_bool(arguments, "version_only"))
+        return true;
+
+    int count = ask_devices(&cuda);
+    if (nvml)
+        nvml_probe(nvml);
+    return count > 0 && (first < 0 || launch_each(&cuda, first, count));
+}

@@ -1,0 +1,36 @@
+/*
+ * The task "driver": what libcuda says.
+ *
+ * Arguments:
+ *   library       The path of libcuda.
+ *   version_only  Stop before cuInit, and so touch no GPU.
+ *   nvml          The path of NVML, to ask it as well; see nvml.h.
+ *   launch_from   Run a kernel on each GPU from this ordinal on; see launch.h.
+ *
+ * Findings:
+ *   level         What cuDriverGetVersion gave.
+ *   failure       {call, code, name}. The code is null if the library lacks the function.
+ *   refused       After a failure: something that the driver needs and this process may not do.
+ *   devices       [{name, uuid, bus_id, capability, memory}] by ordinal, null where not told.
+ */
+#pragma once
+
+#include "daemon/probe/findings.h"
+#include "daemon/probe/nvidia-types.h"
+
+struct cuda {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define FUNCTION(name, ...) CUresult (*name)(__VA_ARGS__);
+#include "daemon/probe/cuda.def"
+#undef FUNCTION
+};
+
+bool cuda_probe(const cJSON *arguments);
+
+/* Returns {call, code, name}. */
+cJSON *cuda_describe_failure(const struct cuda *cuda, const char *call, CUresult code);
+
+CUdevice cuda_device(const struct cuda *cuda, int ordinal);
+
+/* 86 for compute capability 8.6, or -1. */
+int cuda_capability(const struct cuda *cuda, CUdevice device);
