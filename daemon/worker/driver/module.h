@@ -24,6 +24,7 @@ struct disk_module {
 struct disk_modules {
     struct disk_module running; /* What modprobe would load now. */
     struct disk_module newest;  /* What a reboot would load. Often the same. */
+    bool upgraded;              /* The newest kernel is not the running one. */
 };
 
 /* @machine has /proc, and @files has /lib/modules: they differ for a driver container. */

@@ -1,0 +1,50 @@
+/* The GPUs and their MIG instances. What is unknown is NULL or -1, and 0 for a capability. */
+#pragma once
+
+#include "proto/json.h"
+#include "view/view.h"
+
+struct mig_instance {
+    int index; /* The 1 of "0:1". */
+    const char *uuid;
+    const char *name;
+    int gpu_instance;
+    int compute_instance;
+    int64_t memory_bytes;
+};
+
+struct gpu {
+    int index; /* For the machine nvidia-smi's, in bus order; for a caller its CUDA ordinal. */
+    int minor; /* The N of /dev/nvidiaN. */
+    const char *uuid;
+    const char *name;
+    const char *bus_id;
+    const char *brand; /* As NVIDIA_REQUIRE_CUDA spells it: "tesla", "geforce". */
+    int capability;    /* 86 for 8.6. */
+    int64_t memory_bytes;
+    bool mig_enabled;
+    ARRAY(struct mig_instance) mig;
+};
+
+struct gpus {
+    struct gpu *items;
+    size_t count;
+};
+
+/* From a probe's report: the GPUs that its process saw, by ordinal. */
+struct gpus gpus_of_process(const cJSON *report);
+
+/* From a probe's report: the machine's GPUs. With MIG on, these are more than one process sees. */
+struct gpus gpus_of_machine(const cJSON *report);
+
+/* From the names in /proc/driver/nvidia/gpus: bus ids alone. This does not enter the driver. */
+struct gpus gpus_of_module(struct view *view);
+
+/*
+ * Fills in from /proc what is unknown of each GPU whose minor is, and drops the GPUs that the
+ * module excludes. This wakes a sleeping GPU, and can hang on a wedged one.
+ */
+void gpus_complete(struct gpus *gpus, struct view *view);
+
+/* The directories in /proc that stand for MIG instances. */
+struct strings gpus_mig_dirs(struct view *view);

@@ -1,0 +1,250 @@
+#include "driver/report.h"
+
+#include <inttypes.h>
+
+#include "common/text.h"
+#include "driver/releases.h"
+#include "driver/verdict.h"
+#include "formats/kernel.h"
+
+static struct driver_report *report_new(struct call *call)
+{
+    struct driver_report *report = POOL_NEW(struct driver_report);
+
+    report->platform = platform_detect(call);
+    report->module = module_read_loaded(call->view);
+    report->bus = pci_read(call->view);
+    report->nodes = nodes_read(call, report->platform);
+    return report;
+}
+
+/* NVML must be of the module's version, so the one beside libcuda is the best bet. */
+static struct driver_library nvml_find(struct call *call, const struct driver_report *report)
+{
+    const struct driver_tree *tree = &report->tree;
+
+    if (!library_is_usable(&report->library))
+        return (struct driver_library){0};
+
+    const char *beside = path_join(path_parent(report->library.object->real_path), LIBNVML);
+    struct driver_library nvml = library_describe(tree, loader_examine(tree->loader, beside));
+    return library_is_usable(&nvml) ? nvml : library_find(call, tree, LIBNVML);
+}
+
+static cJSON *probe_arguments(const struct driver_report *report)
+{
+    cJSON *arguments = cJSON_CreateObject();
+
+    json_add_string(arguments, "task", "driver");
+    json_add_string(arguments, "library", report->library.real_path);
+    return arguments;
+}
+
+/*
+ * Returns NULL if files leave nothing to ask. A seeming stub is asked all the same: that is
+ * harmless, and a thin library that forwards to the driver looks just like one.
+ */
+static cJSON *probe_plan(const struct driver_report *report, unsigned flags)
+{
+    const struct object *object = report->library.object;
+    bool hopeless = report->fit == FIT_NONE || pci_all_taken(&report->bus);
+
+    if (!object || object->state != OBJECT_OK || (hopeless && report->library.level))
+        return NULL;
+
+    cJSON *arguments = probe_arguments(report);
+    if (hopeless)
+        cJSON_AddTrueToObject(arguments, "version_only");
+    if (!hopeless && library_is_usable(&report->nvml))
+        json_add_string(arguments, "nvml", report->nvml.real_path);
+    if (!hopeless && flags & DRIVER_LAUNCH)
+        json_add_count(arguments, "launch_from", 0);
+    return arguments;
+}
+
+static void key_add_library(struct buffer *key, const struct driver_library *library)
+{
+    if (!library->real_path)
+        return;
+
+    const struct stat *stat = &library->object->stat;
+    buffer_printf(key, " %ju:%ju:%jd:%jd.%ld:%o", (uintmax_t)stat->st_dev, (uintmax_t)stat->st_ino,
+                  (intmax_t)stat->st_size, (intmax_t)stat->st_mtime, stat->st_mtim.tv_nsec,
+                  stat->st_mode);
+}
+
+/* A module that is loaded anew gets a new inode. */
+static void key_add_module(struct buffer *key, struct view *view, const char *path)
+{
+    struct view_file file;
+
+    buffer_printf(key, " %ju", view_stat(view, path, &file) == 0 ? (uintmax_t)file.stat.st_ino : 0);
+}
+
+/* All that a probe's outcome depends on, as far as files show it. */
+static const char *probe_key(struct call *call, const struct driver_report *report,
+                             const cJSON *arguments)
+{
+    struct gpus gpus = gpus_of_module(call->view);
+    struct buffer key = {0};
+
+    json_print(&key, arguments);
+    key_add_library(&key, &report->library);
+    key_add_library(&key, &report->nvml);
+    buffer_printf(&key, " %s", report->module.version ? report->module.version : "-");
+    key_add_module(&key, call->view, "/sys/module/nvidia");
+    key_add_module(&key, call->view, "/sys/module/nvidia_uvm");
+    ARRAY_FOR_EACH (gpu, report->bus.gpus)
+        buffer_printf(&key, " %s=%s", gpu->bus_id, gpu->driver ? gpu->driver : "");
+    ARRAY_FOR_EACH (gpu, gpus)
+        buffer_printf(&key, " %s", gpu->bus_id);
+    ARRAY_FOR_EACH (node, report->nodes.found)
+        buffer_printf(&key, " %s=%ju:%d", node->path, (uintmax_t)node->stat.st_rdev, node->refusal);
+    buffer_printf(&key, " %s", strings_join(gpus_mig_dirs(call->view), " "));
+    return pool_take(&key);
+}
+
+static bool must_let_sleep(const struct call *call, const struct driver_report *report,
+                           unsigned flags)
+{
+    return (call->by_timer || flags & DRIVER_NO_WAKE) && pci_any_asleep(&report->bus);
+}
+
+static const char *why_probe_is_barred(const struct call *call, unsigned flags)
+{
+    if (call->root)
+        return "nothing in a --root is run";
+    if (!call->config->probe)
+        return "the configuration has probe = off";
+    return flags & DRIVER_NO_PROBE ? "only files were asked for" : NULL;
+}
+
+/* Returns false if a probe is wanted and its outcome has yet to come. */
+static bool report_probe(struct call *call, struct driver_report *report, unsigned flags)
+{
+    const cJSON *arguments = probe_plan(report, flags);
+    bool asleep = must_let_sleep(call, report, flags);
+
+    if (!arguments || (report->unprobed = why_probe_is_barred(call, flags)))
+        return true;
+
+    const struct probe_outcome *run =
+        report->of_caller
+            ? probe_as_caller(call, arguments)
+            : probe_machine(call, probe_key(call, report, arguments), arguments, !asleep);
+    if (!run) {
+        report->unprobed = asleep ? "the GPU is asleep" : "the probe has not finished yet";
+        return false;
+    }
+    report->probe = outcome_read(run, "failure");
+    /* What befalls a kernel is no part of the driver's state. */
+    if (json_get(run->report, "launching"))
+        report->probe =
+            (struct outcome){.kind = OUTCOME_OK, .report = run->report, .time = run->time};
+    report->launch = flags & DRIVER_LAUNCH ? run : NULL;
+    return true;
+}
+
+static void report_merge_probe(struct driver_report *report)
+{
+    const cJSON *findings = report->probe.report;
+    const char *stated = json_get_string(findings, "nvml_version");
+    int64_t level = json_get_integer(findings, "level", 0);
+
+    report->kernel_version = report->module.version;
+    if (!report->kernel_version && json_get(findings, "devices") && kernel_is_version(stated))
+        report->kernel_version = stated;
+    report->level =
+        level >= LEVEL(1, 0) && level < LEVEL(100, 0) ? (int)level : report->library.level;
+    report->gpus = report->of_caller ? gpus_of_process(findings) : gpus_of_machine(findings);
+}
+
+static void report_finish(struct call *call, struct driver_report *report, unsigned flags)
+{
+    report->fit = library_fit(&report->library, report->platform, report->module.version);
+    if (report->tree.view && report->platform == PLATFORM_LINUX)
+        report->disk = module_read_disk(call->view, report->tree.view);
+
+    bool settled = report_probe(call, report, flags);
+    report_merge_probe(report);
+    report->verdict = verdict_reach(call, report);
+
+    if (!report->gpus.count)
+        report->gpus = gpus_of_module(call->view);
+    /* The module's files on a GPU can hang like the GPU, so a broken or unproven one is left alone.
+     */
+    if (settled && driver_is_usable(report) && !must_let_sleep(call, report, flags))
+        gpus_complete(&report->gpus, call->view);
+    if (settled && !report->of_caller && !(flags & DRIVER_NO_PROBE))
+        call_note_driver_state(call, verdict_log_line(report));
+}
+
+const struct driver_report *driver_report_machine(struct call *call, unsigned flags)
+{
+    struct driver_report *report = report_new(call);
+
+    report->tree = driver_tree_of_machine(call);
+    report->library = library_find(call, &report->tree, LIBCUDA);
+    if (!report->library.object)
+        report->library = library_find(call, &report->tree, "libcuda.so");
+    report->nvml = nvml_find(call, report);
+    report_finish(call, report, flags & ~(unsigned)DRIVER_LAUNCH);
+    return report;
+}
+
+const struct driver_report *driver_report_caller(struct call *call, unsigned flags)
+{
+    struct driver_report *report = report_new(call);
+    const char *library_path = call_getenv(call, "LD_LIBRARY_PATH");
+
+    report->of_caller = true;
+    report->tree = (struct driver_tree){
+        call->view, loader_new(call->view, library_path, call->cwd, call->root != NULL), ""};
+    report->library = library_open(&report->tree, LIBCUDA);
+    if (flags & DRIVER_WITH_NVML)
+        report->nvml = nvml_find(call, report);
+    report_finish(call, report, flags);
+    return report;
+}
+
+const struct probe_outcome *driver_launch_from(struct call *call,
+                                               const struct driver_report *report, int first)
+{
+    cJSON *arguments = probe_arguments(report);
+
+    json_add_count(arguments, "launch_from", first);
+    return probe_as_caller(call, arguments);
+}
+
+const char *driver_state_name(enum driver_state state)
+{
+    static const char *const names[DRIVER_STATE_COUNT] = {
+        [DRIVER_OK] = "ok",
+        [DRIVER_NO_GPU] = "no_gpu",
+        [DRIVER_NO_MODULE] = "no_module",
+        [DRIVER_NO_LIBRARY] = "no_library",
+        [DRIVER_BAD_LIBRARY] = "bad_library",
+        [DRIVER_STUB_LIBRARY] = "stub_library",
+        [DRIVER_VERSION_MISMATCH] = "version_mismatch",
+        [DRIVER_NO_DEVICE] = "no_device",
+        [DRIVER_NO_ACCESS] = "no_access",
+        [DRIVER_INIT_FAILED] = "init_failed",
+        [DRIVER_PROBE_CRASHED] = "probe_crashed",
+        [DRIVER_PROBE_TIMEOUT] = "probe_timeout",
+        [DRIVER_NOT_PROBED] = "not_probed",
+    };
+
+    return names[state];
+}
+
+bool driver_is_usable(const struct driver_report *report)
+{
+    return report->verdict.state == DRIVER_OK || report->verdict.state == DRIVER_NOT_PROBED;
+}
+
+int driver_reboot_pending(const struct driver_report *report)
+{
+    if (!report->module.version || !report->disk.newest.version)
+        return -1;
+    return version_compare(report->module.version, report->disk.newest.version) != 0;
+}

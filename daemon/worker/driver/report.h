@@ -1,0 +1,95 @@
+/*
+ * The driver's state: the facts, and the verdict on them.
+ *
+ * Files are read first. The probe then runs unless they show that it cannot succeed. Its success
+ * outweighs whatever files lack; its failure is explained by a cause in the files where there is
+ * one.
+ */
+#pragma once
+
+#include "driver/gpus.h"
+#include "driver/library.h"
+#include "driver/module.h"
+#include "driver/nodes.h"
+#include "driver/outcome.h"
+#include "driver/pci.h"
+
+enum driver_state {
+    DRIVER_OK,
+    DRIVER_NO_GPU,
+    DRIVER_NO_MODULE,
+    DRIVER_NO_LIBRARY,
+    DRIVER_BAD_LIBRARY,
+    DRIVER_STUB_LIBRARY,
+    DRIVER_VERSION_MISMATCH,
+    DRIVER_NO_DEVICE,
+    DRIVER_NO_ACCESS,
+    DRIVER_INIT_FAILED,
+    DRIVER_PROBE_CRASHED,
+    DRIVER_PROBE_TIMEOUT,
+    DRIVER_NOT_PROBED,
+    DRIVER_STATE_COUNT,
+};
+
+struct driver_verdict {
+    enum driver_state state;
+    const char
+        *cause; /* A stable id, finer than the state; docs/driver.md lists them. NULL if ok. */
+    const char *message; /* Whole sentences. NULL if ok. */
+    const char *fix;     /* Lines for a shell: commands and comments. NULL if nothing is broken. */
+    const char *path;    /* The file at fault, if one is. */
+};
+
+enum driver_flags {
+    DRIVER_NO_WAKE = 1 << 0,   /* Let a sleeping GPU sleep. call->by_timer implies it. */
+    DRIVER_NO_PROBE = 1 << 1,  /* Files alone. */
+    DRIVER_WITH_NVML = 1 << 2, /* Ask NVML for a caller too: for brands and MIG instances. */
+    DRIVER_LAUNCH = 1 << 3, /* Have a caller's probe go on to run a kernel; see probe/launch.h. */
+};
+
+struct driver_report {
+    struct driver_verdict verdict;
+    bool of_caller;
+
+    /* The best that files and the probe tell together. */
+    const char *kernel_version;
+    int level;        /* The CUDA version that libcuda serves; see releases.h. */
+    struct gpus gpus; /* Usable only if driver_is_usable(). Otherwise what little is known. */
+
+    enum platform platform;
+    struct loaded_module module;
+    struct disk_modules disk; /* Its paths are in the tree. */
+    struct pci_bus bus;
+    struct device_nodes nodes;
+    struct driver_tree tree;
+    struct driver_library library;
+    struct driver_library nvml; /* Zero for a caller without DRIVER_WITH_NVML. */
+    enum library_fit fit;
+
+    struct outcome probe;
+    const struct probe_outcome *launch; /* With DRIVER_LAUNCH: that same run, if there was one. */
+    const char *unprobed; /* Why there was no probe where one would have told more, as a clause. */
+};
+
+/* The machine's driver, for SCOPE_MACHINE. Also tells the daemon's log. */
+const struct driver_report *driver_report_machine(struct call *call, unsigned flags);
+
+/* The libcuda that the caller's loader would open, with its variables and rights, for
+ * SCOPE_PROCESS. */
+const struct driver_report *driver_report_caller(struct call *call, unsigned flags);
+
+/* Probes a caller's driver again, to run a kernel on each GPU from the ordinal @first on. */
+const struct probe_outcome *driver_launch_from(struct call *call,
+                                               const struct driver_report *report, int first);
+
+const char *driver_state_name(enum driver_state state);
+
+/* DRIVER_OK or DRIVER_NOT_PROBED. */
+bool driver_is_usable(const struct driver_report *report);
+
+/* 1 if a reboot would load another version of the module, 0 if the same, -1 if that is not known.
+ */
+int driver_reboot_pending(const struct driver_report *report);
+
+/* The protocol's Driver. */
+cJSON *driver_report_to_json(const struct driver_report *report);

@@ -1,0 +1,32 @@
+/*
+ * The rules behind verdict_reach(). Each returns the verdict if its fault is there, else NULL, and
+ * may assume that the rules before it in verdict.c found nothing.
+ */
+#pragma once
+
+#include "driver/report.h"
+
+typedef const struct driver_verdict *rule(struct call *call, const struct driver_report *report);
+
+/* rules-kernel.c */
+rule rule_gpus_taken, rule_module_missing, rule_no_gpu, rule_nodes_missing, rule_nodes_refused;
+
+/* rules-library.c */
+rule rule_library_missing, rule_library_unusable, rule_library_unfit;
+
+/* rules-probe.c */
+rule rule_probe_cut_short, rule_gpus_hidden, rule_no_usable_gpu, rule_init_refused;
+
+PRINTF(5)
+const struct driver_verdict *verdict_new(enum driver_state state, const char *cause,
+                                         const char *path, const char *fix, const char *format,
+                                         ...);
+
+/* Whether the probe got as far as cuInit and was told that there is no GPU. */
+bool probe_found_no_gpu(const struct driver_report *report);
+
+/* Whether the probe has shown a failure, as opposed to nothing. */
+bool probe_failed(const struct driver_report *report);
+
+/* Whether anything but the probe speaks for there being a GPU. */
+bool gpu_is_likely(const struct driver_report *report);
