@@ -1,0 +1,112 @@
+/* All but the shared libraries: name, package and file. */
+#include "catalog/packages.h"
+
+/* clang-format off */
+#define ROW(kind, name, package, ...) {name, KIND_##kind, &package_##package, __VA_ARGS__}
+#define HEADER(...) ROW(HEADER, __VA_ARGS__)
+#define PROGRAM(name, package) ROW(PROGRAM, name, package, name)
+#define STATIC(name, package, ...) ROW(STATIC, name, package, "lib" name ".a", __VA_ARGS__)
+
+#define PARTS(header, prefix) .macros = header " " prefix "MAJOR " prefix "MINOR " prefix "PATCH"
+#define PARTS4(header, prefix) PARTS(header, prefix) " " prefix "BUILD"
+#define CCCL .dirs = "include/cccl targets/<target>/include/cccl", .flags = PACKAGE_DIFFERS
+
+const struct component catalog_files[] = {
+    PROGRAM("nvcc",                    nvcc),
+    PROGRAM("ptxas",                   ptxas),
+    PROGRAM("nvlink",                  nvcc),
+    PROGRAM("fatbinary",               nvcc),
+    PROGRAM("bin2c",                   nvcc),
+    PROGRAM("cudafe++",                nvcc),
+    PROGRAM("__nvcc_device_query",     nvcc),
+    ROW(PROGRAM, "cicc",               nvvm, "cicc", .dirs = "nvvm/bin lib/nvidia-cuda-toolkit/bin"),
+    PROGRAM("cuobjdump",               cuobjdump),
+    PROGRAM("nvdisasm",                nvdisasm),
+    PROGRAM("compute-sanitizer",       sanitizer),
+    PROGRAM("nvprune",                 nvprune),
+    PROGRAM("cuda-gdb",                gdb),
+    PROGRAM("cuda-gdbserver",          gdb),
+    PROGRAM("nvprof",                  nvprof),
+    PROGRAM("tileiras",                tileiras),
+    PROGRAM("nsys",                    nsys),
+    PROGRAM("nsight-sys",              nsys),
+    PROGRAM("ncu",                     ncu),
+    PROGRAM("nsight-compute",          ncu),
+    PROGRAM("nvidia-smi",              driver),
+    PROGRAM("nvidia-debugdump",        driver),
+    PROGRAM("nvidia-persistenced",     driver),
+    PROGRAM("nvidia-cuda-mps-control", driver),
+    PROGRAM("nvidia-cuda-mps-server",  driver),
+    ROW(PROGRAM, "hipcc",              rocm, "hipcc", .dirs = "bin hip/bin"),
+    ROW(PROGRAM, "hipconfig",          rocm, "hipconfig", .dirs = "bin hip/bin"),
+
+    STATIC("cudadevrt",            cudart, NULL),
+    STATIC("cudart_static",        cudart, NULL),
+    STATIC("culibos",              culibos, NULL),
+    STATIC("cublas_static",        cublas, .flags = NOT_IN_WHEELS),
+    STATIC("cublasLt_static",      cublas, .flags = NOT_IN_WHEELS),
+    STATIC("cufft_static",         cufft, .flags = NOT_IN_WHEELS),
+    STATIC("cufftw_static",        cufft, .flags = NOT_IN_WHEELS),
+    STATIC("curand_static",        curand, .flags = NOT_IN_WHEELS),
+    STATIC("cusolver_static",      cusolver, .flags = NOT_IN_WHEELS),
+    STATIC("cusparse_static",      cusparse, .flags = NOT_IN_WHEELS),
+    STATIC("nppc_static",          npp, .flags = NOT_IN_WHEELS),
+    STATIC("nvjpeg_static",        nvjpeg, .flags = NOT_IN_WHEELS),
+    STATIC("nvptxcompiler_static", nvcc, .flags = NOT_IN_WHEELS),
+
+    ROW(BITCODE, "device",         nvvm,    "libdevice.10.bc", .dirs = "nvvm/libdevice lib/nvidia-cuda-toolkit/libdevice"),
+    ROW(BITCODE, "nccl_device",    nccl,    "libnccl_device.bc", .dirs = "build/lib"),
+    ROW(BITCODE, "nvshmem_device", nvshmem, "libnvshmem_device.bc", .dirs = "lib/*-linux-gnu/nvshmem/1?"),
+
+    HEADER("cudart",       cudart,       "cuda_runtime.h", .macros = "cuda_runtime_api.h CUDART_VERSION/1000/10", .aliases = "cuda_runtime"),
+    HEADER("cuda",         cudart,       "cuda.h",         .macros = "cuda.h CUDA_VERSION/1000/10", .aliases = "cuda_driver"),
+    HEADER("cublas",       cublas,       "cublas.h",       PARTS4("cublas_api.h", "CUBLAS_VER_")),
+    HEADER("cufft",        cufft,        "cufft.h",        PARTS4("cufft.h", "CUFFT_VER_")),
+    HEADER("curand",       curand,       "curand.h",       PARTS4("curand.h", "CURAND_VER_")),
+    HEADER("cusolver",     cusolver,     "cusolverDn.h",   PARTS4("cusolver_common.h", "CUSOLVER_VER_")),
+    HEADER("cusparse",     cusparse,     "cusparse.h",     PARTS4("cusparse.h", "CUSPARSE_VER_")),
+    HEADER("cufile",       cufile,       "cufile.h"),
+    HEADER("npp",          npp,          "npp.h",          PARTS4("npp.h", "NPP_VER_")),
+    HEADER("nvjpeg",       nvjpeg,       "nvjpeg.h",       PARTS4("nvjpeg.h", "NVJPEG_VER_")),
+    HEADER("nvfatbin",     nvfatbin,     "nvFatbin.h"),
+    HEADER("nvjitlink",    nvjitlink,    "nvJitLink.h"),
+    HEADER("nvrtc",        nvrtc,        "nvrtc.h"),
+    HEADER("nvcc",         ptxas,        "fatbinary_section.h"),
+    HEADER("profiler",     profiler,     "cuda_profiler_api.h"),
+    HEADER("cupti",        cupti,        "cupti.h",        .dirs = "extras/CUPTI/include"),
+    HEADER("nvtx",         nvtx,         "nvtx3/nvToolsExt.h"),
+    HEADER("nvml",         nvml,         "nvml.h"),
+    HEADER("crt",          crt,          "crt/host_config.h"),
+    HEADER("nvvm",         nvvm,         "nvvm.h",         .dirs = "nvvm/include"),
+    HEADER("cudla",        cudla,        "cudla.h"),
+    HEADER("cccl",         cccl,         "cuda/std/version", .macros = "cuda/std/__cccl/version.h CCCL_VERSION/1000000/1000/1", .aliases = "libcudacxx", CCCL),
+    HEADER("cub",          cccl,         "cub/cub.cuh",      .macros = "cub/version.cuh CUB_VERSION/100000/100/1", CCCL),
+    HEADER("thrust",       cccl,         "thrust/version.h", .macros = "thrust/version.h THRUST_VERSION/100000/100/1", CCCL),
+    HEADER("cudnn",        cudnn,        "cudnn.h",        .macros = "cudnn_version.h CUDNN_MAJOR CUDNN_MINOR CUDNN_PATCHLEVEL"),
+    HEADER("nccl",         nccl,         "nccl.h",         PARTS("nccl.h", "NCCL_"), .dirs = "build/include"),
+    HEADER("nvshmem",      nvshmem,      "nvshmem.h",      .dirs = "include include/nvshmem_*"),
+    HEADER("cutensor",     cutensor,     "cutensor.h",     PARTS("cutensor.h", "CUTENSOR_")),
+    HEADER("cusparseLt",   cusparselt,   "cusparseLt.h",   PARTS("cusparseLt.h", "CUSPARSELT_VER_")),
+    HEADER("cudss",        cudss,        "cudss.h",        PARTS("cudss.h", "CUDSS_VERSION_")),
+    HEADER("cublasmp",     cublasmp,     "cublasmp.h",     PARTS("cublasmp.h", "CUBLASMP_VER_")),
+    HEADER("cusolverMp",   cusolvermp,   "cusolverMp.h",   PARTS("cusolverMp.h", "CUSOLVERMP_VER_")),
+    HEADER("mathdx",       mathdx,       "libmathdx.h",    PARTS("libmathdx.h", "LIBMATHDX_VER_")),
+    HEADER("custatevec",   custatevec,   "custatevec.h",   PARTS("custatevec.h", "CUSTATEVEC_VER_")),
+    HEADER("cutensornet",  cutensornet,  "cutensornet.h",  PARTS("cutensornet.h", "CUTENSORNET_")),
+    HEADER("cudensitymat", cudensitymat, "cudensitymat.h", PARTS("cudensitymat.h", "CUDENSITYMAT_")),
+    HEADER("cupauliprop",  cupauliprop,  "cupauliprop.h",  PARTS("cupauliprop.h", "CUPAULIPROP_")),
+    HEADER("custabilizer", custabilizer, "custabilizer.h", PARTS("custabilizer.h", "CUSTABILIZER_")),
+    HEADER("nvcomp",       nvcomp,       "nvcomp.h",       PARTS("nvcomp/version.h", "NVCOMP_VER_")),
+    HEADER("cutlass",      cutlass,      "cutlass/cutlass.h", PARTS("cutlass/version.h", "CUTLASS_")),
+    HEADER("cute",         cutlass,      "cute/tensor.hpp",   PARTS("cutlass/version.h", "CUTLASS_")),
+    HEADER("tensorrt",     tensorrt,     "NvInferVersion.h",  PARTS("NvInferVersion.h", "NV_TENSORRT_"), .flags = NOT_IN_WHEELS),
+    HEADER("hipcub",       rocm,         "hipcub",         .macros = "hipcub/hipcub_version.hpp HIPCUB_VERSION/100000/100/1", .flags = PACKAGE_DIFFERS),
+
+    ROW(ROOT, "cuda", toolkit, "nvcc", .aliases = "toolkit"),
+    ROW(ROOT, "rocm", rocm,    "hipcc"),
+
+    ROW(STUB, "cuda", link_stub, "libcuda.so"),
+    ROW(STUB, "nvml", nvml,      "libnvidia-ml.so", .flags = NOT_IN_WHEELS),
+    {NULL},
+};
+/* clang-format on */
