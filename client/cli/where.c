@@ -1,0 +1,156 @@
+/* cudaq where: one path a line, and on standard error what explains it. */
+#include <string.h>
+
+#include "client/cli/print.h"
+#include "client/cli/warnings.h"
+#include "common/text.h"
+
+#define PLACES_NAMED_MAX 3 /* For each source, unless --explain asks for all. */
+
+static bool item_is_missed(const cJSON *item)
+{
+    return !json_get_string(item, "path") && !json_get_bool(item, "optional");
+}
+
+static bool where_is_yes(const cJSON *result)
+{
+    const cJSON *items = json_get(result, "items");
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, items)
+        if (item_is_missed(item))
+            return false;
+    return true;
+}
+
+/* Prints the places of one source from @step on, and returns the step after them. */
+static const cJSON *print_source(struct output *err, const cJSON *step)
+{
+    const char *via = json_get_string(step, "via");
+    size_t count = 0;
+
+    fprintf(err->file, "    %-19s", safe(via));
+    for (; step && text_equal(json_get_string(step, "via"), via); step = step->next)
+        if (count++ < PLACES_NAMED_MAX)
+            fprintf(err->file, "%s %s", count > 1 ? "," : "", safe_field(step, "path"));
+    if (count > PLACES_NAMED_MAX)
+        fprintf(err->file, " and %zu more", count - PLACES_NAMED_MAX);
+    fputc('\n', err->file);
+    return step;
+}
+
+static void print_miss(struct output *err, const cJSON *item, bool with_places)
+{
+    const char *hint = json_get_string(item, "hint");
+    const cJSON *searched = json_get(item, "searched");
+    size_t headline = hint ? strcspn(hint, "\n") : 0;
+
+    if (!hint)
+        return;
+    cli_warn("%.*s", (int)headline, hint);
+    if (with_places && cJSON_GetArraySize(searched)) {
+        fputs("  Looked in:\n", err->file);
+        for (const cJSON *step = searched->child; step;)
+            step = print_source(err, step);
+    }
+    print_lines(err, "  ", hint[headline] ? hint + headline + 1 : NULL);
+}
+
+static void print_step(struct output *err, const cJSON *step)
+{
+    const char *outcome = json_get_string(step, "outcome");
+    const char *reason = json_get_string(step, "reason");
+    enum style style = text_equal(outcome, "chosen") ? STYLE_GOOD
+                       : reason                      ? STYLE_WARNING
+                                                     : STYLE_DIM;
+
+    if (!reason)
+        reason = text_equal(outcome, "absent") ? "nothing" : outcome;
+    else
+        reason = pool_printf("passed over: it %s", reason);
+    fprintf(err->file, "  %-19s %s  %s\n", safe_field(step, "via"), safe_field(step, "path"),
+            styled(err, style, reason));
+}
+
+static void print_reach(struct output *err, const cJSON *item)
+{
+    const char *soname = json_get_string(item, "soname");
+    const char *opened = json_get_string(item, "loader_path");
+
+    if (soname && opened)
+        fprintf(err->file, "  dlopen(\"%s\") would open %s\n", safe(soname), safe(opened));
+    else if (soname && json_get_string(item, "path"))
+        fprintf(err->file, "  installed but unreachable: dlopen(\"%s\") would fail\n",
+                safe(soname));
+}
+
+static void print_explanation(struct output *err, const cJSON *item)
+{
+    const char *version = json_get_string(item, "version");
+    const char *parent = json_get_string(item, "needed_by");
+    const cJSON *searched = json_get(item, "searched");
+    const cJSON *step;
+
+    fprintf(err->file, "%s %s", styled(err, STYLE_BOLD, json_get_string(item, "name")),
+            safe_field(item, "kind"));
+    if (version)
+        fprintf(err->file, ", version %s", safe(version));
+    if (parent)
+        fprintf(err->file, ", %s %s",
+                json_get_bool(item, "optional") ? "optional for" : "needed by", safe(parent));
+    fputs(":\n", err->file);
+    cJSON_ArrayForEach (step, searched)
+        print_step(err, step);
+    print_reach(err, item);
+}
+
+static int where_print(const struct invocation *invocation, const cJSON *result, struct output *out)
+{
+    bool explain = json_get_bool(invocation->params, "explain");
+    int cuda = (int)json_get_integer(result, "cuda", 0);
+    const cJSON *items = json_get(result, "items");
+    struct output *err = output_stderr();
+    const cJSON *item;
+    int status = EXIT_YES;
+
+    print_warnings(result);
+    if (explain && cuda)
+        fprintf(err->file, "CUDA %d, which is %s.\n", cuda, safe_field(result, "cuda_reason"));
+    cJSON_ArrayForEach (item, items) {
+        const char *path = json_get_string(item, "path");
+        fflush(out->file);
+        if (explain)
+            print_explanation(err, item);
+        if (item_is_missed(item))
+            print_miss(err, item, !explain && !json_get_bool(invocation->params, "loader"));
+        if (path && status == EXIT_YES)
+            status = print_path(out, path);
+    }
+    return status;
+}
+
+static const struct command_option where_options[] = {
+    {"kind", OPTION_STRING, "KIND", "library, header, program, static, bitcode, root or stub"},
+    {"cuda", OPTION_STRING, "VERSION", "Only this CUDA, such as 12 or 12.4; any lets majors mix"},
+    {"all", OPTION_FLAG, NULL, "Every copy, in search order"},
+    {"deps", OPTION_FLAG, NULL, "First what must be loaded before it, in order"},
+    {"loader", OPTION_FLAG, NULL, "What a plain dlopen would open, usable or not"},
+    {"explain", OPTION_FLAG, NULL, "Show each place tried, and why files were passed over"},
+    {"python", OPTION_STRING, "PATH", "Search the wheels of this interpreter or environment"},
+    {"pins", OPTION_STRING, "FILE", "Honour the versions in CuPy's _wheel.json"},
+    {NULL},
+};
+
+const struct command where_command = {
+    .name = "where",
+    .operands = "NAME...",
+    .summary = "Print the path of a library, header directory, program or toolkit",
+    .examples = "cudaq where cublas\n"
+                "cudaq where --deps libcudnn.so.9\n"
+                "cudaq where --kind header --cuda 12 cudart\n"
+                "cudaq where --kind root cuda\n",
+    .options = where_options,
+    .operand_param = "names",
+    .is_yes = where_is_yes,
+    .print = where_print,
+};

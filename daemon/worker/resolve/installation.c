@@ -1,0 +1,258 @@
+/* Installations: which one a directory belongs to, and which release of CUDA that is. */
+#include <ctype.h>
+#include <string.h>
+
+#include "resolve/resolver.h"
+
+#define MAJOR_OLDEST 7
+
+struct installation_notes {
+    majors_t majors; /* None until it is known. */
+};
+
+const char *installation_type_name(enum installation_type type)
+{
+    static const char *const names[] = {
+        [INSTALLATION_WHEELS] = "wheels",   [INSTALLATION_CONDA] = "conda",
+        [INSTALLATION_TOOLKIT] = "toolkit", [INSTALLATION_ROCM] = "rocm",
+        [INSTALLATION_SYSTEM] = "system",   [INSTALLATION_DIRECTORY] = "directory",
+    };
+
+    return names[type];
+}
+
+const char *prefix_of_directory(const char *directory)
+{
+    /* clang-format off */
+    static const char *const endings[] = {
+        "targets/*-linux/*/*", "targets/*-linux/*", "extras/CUPTI/*", "hip/bin",
+        "nvvm/lib64", "nvvm/bin", "nvvm/include", "nvvm/libdevice", "lib/nvidia-cuda-toolkit/*",
+        "lib/*-linux-gnu/*/*", "lib/*-linux-gnu/*", "lib/*-linux-gnu", "include/*-linux-gnu",
+        "include/cccl", "include/nvshmem_*", "lib/stubs", "lib64/stubs", "lib/1[0-9]",
+        "lib64", "lib", "bin", "include",
+    };
+    /* clang-format on */
+
+    for (size_t i = 0; i < LENGTH(endings); i++) {
+        const char *prefix = path_strip(directory, endings[i]);
+        if (prefix)
+            return prefix;
+    }
+    return NULL;
+}
+
+bool prefix_is_system(const char *prefix)
+{
+    return text_equal(prefix, "/") || text_equal(prefix, "/usr") ||
+           text_equal(prefix, "/usr/local");
+}
+
+static bool prefix_has(struct resolver *resolver, const char *prefix, const char *name,
+                       enum kind kind)
+{
+    const struct component *component = catalog_find(name, kind);
+    struct strings directories = prefix_directories(resolver, prefix, component);
+
+    ARRAY_FOR_EACH (directory, directories)
+        if (kind == KIND_LIBRARY
+                ? library_paths_in(resolver, *directory, component).count
+                : view_exists(resolver->view, path_join(*directory, component->file)))
+            return true;
+    return false;
+}
+
+bool prefix_has_toolkit(struct resolver *resolver, const char *prefix, enum family family)
+{
+    if (family == FAMILY_ROCM)
+        return prefix_has(resolver, prefix, "hipcc", KIND_PROGRAM) ||
+               prefix_has(resolver, prefix, "hipcub", KIND_HEADER) ||
+               view_exists(resolver->view, path_join(prefix, ".info/version"));
+
+    /* A link or wrapper in a shared bin does not make its prefix a toolkit. */
+    const char *nvcc = program_target(resolver, path_join(prefix, "bin/nvcc"));
+    const char *home = nvcc ? prefix_of_directory(path_parent(nvcc)) : NULL;
+    if (home && !prefix_is_system(prefix))
+        return true;
+    if (home)
+        return resolver_same_file(resolver, home, prefix);
+    return prefix_has(resolver, prefix, "cudart", KIND_HEADER) ||
+           prefix_has(resolver, prefix, "cudart", KIND_LIBRARY) ||
+           json_get(resolver_read_json(resolver, path_join(prefix, "version.json")), "cuda");
+}
+
+static enum installation_type prefix_type(struct resolver *resolver, const char *prefix)
+{
+    if (view_is_directory(resolver->view, path_join(prefix, "conda-meta")))
+        return INSTALLATION_CONDA;
+    if (prefix_is_system(prefix))
+        return INSTALLATION_SYSTEM;
+    if (prefix_has_toolkit(resolver, prefix, FAMILY_TOOLKIT))
+        return INSTALLATION_TOOLKIT;
+    return prefix_has_toolkit(resolver, prefix, FAMILY_ROCM) ? INSTALLATION_ROCM
+                                                             : INSTALLATION_DIRECTORY;
+}
+
+static const struct installation *installation_get(struct resolver *resolver, const char *path,
+                                                   bool is_site)
+{
+    const char *real_path = view_real_path(resolver->view, path);
+
+    path = !real_path ? path : !is_site && text_equal(real_path, "/") ? "/usr" : real_path;
+
+    const char *key = is_site ? pool_printf("site %s", path) : path;
+    struct installation *installation = map_get(&resolver->installations, key);
+    if (!installation) {
+        installation = POOL_NEW(struct installation);
+        installation->type = is_site ? INSTALLATION_WHEELS : prefix_type(resolver, path);
+        installation->path = path;
+        installation->notes = POOL_NEW(struct installation_notes);
+        map_put(&resolver->installations, key, installation);
+    }
+    return installation;
+}
+
+const struct installation *installation_at(struct resolver *resolver, const char *prefix)
+{
+    return installation_get(resolver, prefix, false);
+}
+
+const struct installation *installation_of_site(struct resolver *resolver, const char *site)
+{
+    return installation_get(resolver, site, true);
+}
+
+/* What a file of the installation's own says its release is. */
+static const char *stated_version(struct resolver *resolver,
+                                  const struct installation *installation)
+{
+    const char *prefix = installation->path;
+    const char *version = NULL;
+
+    if (installation->type == INSTALLATION_CONDA) {
+        version = conda_package_version(resolver, prefix, "cudatoolkit");
+        return version ? version : conda_package_version(resolver, prefix, "cuda-version");
+    }
+    if (installation->type == INSTALLATION_ROCM)
+        return version_numbers(view_read_text(resolver->view, path_join(prefix, ".info/version")));
+    if (installation->type != INSTALLATION_TOOLKIT)
+        return NULL;
+
+    const cJSON *release = resolver_read_json(resolver, path_join(prefix, "version.json"));
+    if (release)
+        return version_numbers(json_get_string(json_get(release, "cuda"), "version"));
+    version = view_read_text(resolver->view, path_join(prefix, "version.txt"));
+    return version ? version_numbers(text_after(version, "CUDA Version ")) : NULL;
+}
+
+/* The major and minor of the runtime's headers in @prefix. */
+static const char *headers_version(struct resolver *resolver, const char *prefix)
+{
+    static const char *const names[] = {"cuda", "cudart"};
+
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        const struct component *header = catalog_find(names[i], KIND_HEADER);
+        struct strings directories = prefix_directories(resolver, prefix, header);
+        ARRAY_FOR_EACH (directory, directories) {
+            const char *version = header_version(resolver, *directory, header->macros);
+            if (version)
+                return version;
+        }
+    }
+    return NULL;
+}
+
+/* The major and minor of the runtime, if the installation has only one. */
+static const char *runtime_version(struct resolver *resolver,
+                                   const struct installation *installation)
+{
+    const struct component *cudart = catalog_find("cudart", KIND_LIBRARY);
+
+    if (installation->type == INSTALLATION_WHEELS) {
+        struct distributions wheels =
+            package_distributions(resolver, installation->path, cudart->package);
+        return wheels.count == 1 ? version_head(version_numbers(wheels.items[0]->version), 2)
+                                 : NULL;
+    }
+    return installation->type == INSTALLATION_ROCM ? NULL
+                                                   : headers_version(resolver, installation->path);
+}
+
+const char *installation_version(struct resolver *resolver, const struct installation *installation)
+{
+    const char *stated = stated_version(resolver, installation);
+    const char *runtime = runtime_version(resolver, installation);
+
+    if (stated && runtime)
+        return versions_agree(stated, runtime) ? stated : NULL;
+    return stated ? stated : runtime;
+}
+
+majors_t directory_majors(struct resolver *resolver, const char *directory)
+{
+    static const char *const telling[] = {"cudart",    "cublas", "nvrtc",
+                                          "nvJitLink", "cufft",  "nppc"};
+    majors_t shown = 0;
+
+    for (size_t i = 0; i < LENGTH(telling); i++) {
+        const struct component *library = catalog_find(telling[i], KIND_LIBRARY);
+        struct strings paths = library_paths_in(resolver, directory, library);
+        ARRAY_FOR_EACH (path, paths) {
+            const char *real_path = view_real_path(resolver->view, *path);
+            majors_t majors =
+                real_path ? library_soname_majors(library,
+                                                  library_soname_of(library, path_name(real_path)))
+                          : 0;
+            shown |= majors_single(majors) ? majors : 0;
+        }
+    }
+    return shown ? shown : MAJORS_ANY;
+}
+
+static majors_t plausible_majors(const char *text)
+{
+    majors_t majors = isdigit((unsigned char)*text) ? majors_of_version(text) : MAJORS_ANY;
+
+    return majors_single(majors) >= MAJOR_OLDEST ? majors : MAJORS_ANY;
+}
+
+/* Such as cuda-12.4, cudnn-9.1.0_cuda12-archive, CUDA/12.4.0 and math_libs/12.4. */
+static majors_t named_majors(const char *prefix)
+{
+    static const char *const parents[] = {"[cC][uU][dD][aA]/*", "math_libs/*", "comm_libs/*"};
+    const char *word = strcasestr(path_name(prefix), "cuda");
+
+    if (word && word[4])
+        return plausible_majors(word + 4 + (word[4] == '-'));
+    if (path_strip(prefix, "comm_libs/*/*"))
+        prefix = path_parent(prefix);
+    for (size_t i = 0; i < LENGTH(parents); i++)
+        if (path_strip(prefix, parents[i]))
+            return plausible_majors(path_name(prefix));
+    return MAJORS_ANY;
+}
+
+static majors_t prefix_majors(struct resolver *resolver, const struct installation *installation)
+{
+    const char *prefix = installation->path;
+    majors_t majors = majors_of_version(stated_version(resolver, installation));
+    struct strings directories =
+        prefix_directories(resolver, prefix, catalog_find("cudart", KIND_LIBRARY));
+
+    ARRAY_FOR_EACH (directory, directories)
+        if (!majors_single(majors))
+            majors = majors_narrow(majors, directory_majors(resolver, *directory));
+    if (!majors_single(majors))
+        majors = majors_narrow(majors, majors_of_version(headers_version(resolver, prefix)));
+    if (!majors_single(majors) && installation->type != INSTALLATION_CONDA)
+        majors = majors_narrow(majors, named_majors(prefix));
+    return majors;
+}
+
+majors_t installation_majors(struct resolver *resolver, const struct installation *installation)
+{
+    if (installation->type == INSTALLATION_WHEELS || installation->type == INSTALLATION_ROCM)
+        return MAJORS_ANY;
+    if (!installation->notes->majors)
+        installation->notes->majors = prefix_majors(resolver, installation);
+    return installation->notes->majors;
+}

@@ -1,0 +1,206 @@
+/* Where, inside a place, each kind of component lies. */
+#include <errno.h>
+#include <string.h>
+
+#include "resolve/resolver.h"
+
+#define LIBRARY_DIRS "lib64 lib targets/<target>/lib lib/<multiarch>"
+
+static const char *const usual_dirs[KIND_COUNT] = {
+    [KIND_LIBRARY] = LIBRARY_DIRS,
+    [KIND_PROGRAM] = "bin",
+    [KIND_STATIC] = LIBRARY_DIRS,
+    [KIND_BITCODE] = LIBRARY_DIRS,
+    [KIND_HEADER] = "include/<multiarch> include targets/<target>/include",
+    [KIND_ROOT] = ".",
+    [KIND_STUB] = "lib64/stubs lib/stubs targets/<target>/lib/stubs lib/<multiarch>/stubs",
+};
+
+struct directories {
+    struct resolver *resolver;
+    struct strings paths;
+    struct map seen;
+};
+
+static void directories_push(struct directories *directories, const char *path)
+{
+    if (view_is_directory(directories->resolver->view, path) &&
+        resolver_first_visit(directories->resolver, &directories->seen, path))
+        ARRAY_PUSH(directories->paths, path);
+}
+
+static void directories_glob(struct directories *directories, const char *prefix,
+                             const char *pattern)
+{
+    struct strings paths = resolver_glob_newest(directories->resolver, prefix, pattern);
+
+    ARRAY_FOR_EACH (path, paths)
+        directories_push(directories, path_tidy(*path));
+}
+
+/* @pattern with @value in place of the one "<...>" in it. */
+static const char *pattern_fill(const char *pattern, const char *value)
+{
+    return pool_printf("%.*s%s%s", (int)strcspn(pattern, "<"), pattern, value,
+                       strchr(pattern, '>') + 1);
+}
+
+static void directories_add(struct directories *directories, const char *prefix, const char *list)
+{
+    for (struct word word; word_next(&list, &word);) {
+        if (!strchr(word.text, '<')) {
+            directories_glob(directories, prefix, word.text);
+            continue;
+        }
+
+        struct loader *loader = directories->resolver->loader;
+        const char *value = loader_triplet(loader);
+        if (strstr(word.text, "<target>"))
+            value = pool_printf("%s-linux", loader_arch(loader));
+        if (text_equal(value, "aarch64-linux"))
+            directories_glob(directories, prefix, pattern_fill(word.text, "sbsa-linux"));
+        directories_glob(directories, prefix, pattern_fill(word.text, value));
+    }
+}
+
+static void directories_add_prefix(struct directories *directories, const char *prefix,
+                                   const struct component *component)
+{
+    directories_add(directories, prefix, component->dirs);
+    directories_add(directories, prefix, usual_dirs[component->kind]);
+}
+
+struct strings prefix_directories(struct resolver *resolver, const char *prefix,
+                                  const struct component *component)
+{
+    struct directories directories = {resolver};
+
+    directories_add_prefix(&directories, prefix, component);
+    return directories.paths;
+}
+
+static void directories_add_wheels(struct directories *directories, const char *site,
+                                   const struct component *component)
+{
+    const char *list = component->package->wheel_dirs;
+
+    for (struct word word; word_next(&list, &word);) {
+        struct strings prefixes =
+            resolver_glob_newest(directories->resolver, site, word_pattern(&word));
+        ARRAY_FOR_EACH (prefix, prefixes)
+            if (word_match(&word, path_below(*prefix, site)))
+                directories_add_prefix(directories, *prefix, component);
+    }
+}
+
+/* Most components lie in the usual directories of their kind, so a place remembers those. */
+static struct strings directories_of_prefix(struct resolver *resolver, struct place *place,
+                                            const char *prefix, const struct component *component)
+{
+    struct strings **usual = &place->usual_dirs[component->kind];
+    struct directories directories = {resolver};
+
+    if (*usual && !component->dirs)
+        return **usual;
+    directories_add_prefix(&directories, prefix, component);
+    if (place->flat)
+        directories_push(&directories, prefix);
+    if (!component->dirs) {
+        *usual = POOL_NEW(struct strings);
+        **usual = directories.paths;
+    }
+    return directories.paths;
+}
+
+bool place_serves(const struct place *place, const struct component *component)
+{
+    if (place->only && place->only != component->package)
+        return false;
+
+    switch (place->type) {
+    case PLACE_SITE:
+        return component->package->wheel_dirs;
+    case PLACE_PREFIX:
+        return true;
+    case PLACE_LIBRARIES:
+        /* Headers and tools should match the libraries that the caller has put in reach. */
+        return component->kind == KIND_LIBRARY ||
+               (!text_equal(place->via, "default_dir") && prefix_of_directory(place->path));
+    case PLACE_PROGRAMS:
+        return component->kind == KIND_PROGRAM;
+    case PLACE_COMPILER:
+        return component->kind == KIND_PROGRAM && text_equal(component->name, "nvcc");
+    case PLACE_CACHE:
+        return component->kind == KIND_LIBRARY;
+    case PLACE_CUPY:
+        return component->package->cupy_name;
+    }
+    return false;
+}
+
+struct strings place_directories(struct resolver *resolver, struct place *place,
+                                 const struct component *component)
+{
+    struct directories directories = {resolver};
+
+    if (place->type == PLACE_PREFIX)
+        return directories_of_prefix(resolver, place, place->path, component);
+    if (place->type == PLACE_LIBRARIES && component->kind != KIND_LIBRARY)
+        return directories_of_prefix(resolver, place, prefix_of_directory(place->path), component);
+
+    if (place->type == PLACE_SITE) {
+        directories_add_wheels(&directories, place->path, component);
+    } else if (place->type == PLACE_CUPY) {
+        struct strings prefixes = resolver_glob_newest(
+            resolver, place->path, pool_printf("*/%s/*", component->package->cupy_name));
+        ARRAY_FOR_EACH (prefix, prefixes)
+            directories_add_prefix(&directories, *prefix, component);
+    } else if (view_is_directory(resolver->view, place->path)) {
+        ARRAY_PUSH(directories.paths, place->path);
+    }
+    return directories.paths;
+}
+
+static struct strings known_names_in(struct resolver *resolver, const char *directory,
+                                     const struct component *library)
+{
+    struct strings names = library_sonames(library, MAJORS_ANY);
+    struct strings paths = {0};
+    const char *target;
+
+    strings_add(&names, library_link_name(library));
+    ARRAY_FOR_EACH (name, names) {
+        const char *path = path_join(directory, *name);
+        int r =
+            text_ends_with(*name, "*") ? -ENOENT : view_read_link(resolver->view, path, &target);
+        if (r == 0 || r == -EINVAL)
+            ARRAY_PUSH(paths, path);
+    }
+    return paths;
+}
+
+/* The system's directories are large and change often, so there we ask for names where we can. */
+static bool should_list(const char *directory, const struct component *library)
+{
+    if (!text_after(directory, "/usr/lib") && !text_after(directory, "/lib"))
+        return true;
+
+    const char *prefix = prefix_of_directory(directory);
+    return !prefix || !prefix_is_system(prefix) ||
+           text_ends_with(library_sonames(library, MAJORS_ANY).items[0], "*");
+}
+
+struct strings library_paths_in(struct resolver *resolver, const char *directory,
+                                const struct component *library)
+{
+    struct strings paths = {0};
+    struct strings names;
+
+    if (!should_list(directory, library) ||
+        view_list(resolver->view, directory, pool_printf("%s.so*", library->file), &names) < 0)
+        return known_names_in(resolver, directory, library);
+    while (names.count)
+        if (library_file_numbers(library, names.items[--names.count]))
+            ARRAY_PUSH(paths, path_join(directory, names.items[names.count]));
+    return paths;
+}

@@ -1,0 +1,245 @@
+/*
+ * One CUDA major for a whole question: the caller's environment limits the choice, and then the
+ * machine's defaults break ties. Each step is taken only if the one before left a choice.
+ */
+#include "driver/locate.h"
+#include "resolve/question.h"
+
+/* What the toolkit libraries in some places are for. */
+struct holding {
+    majors_t sure;
+    majors_t vague; /* Of libraries that could be for several. */
+    const struct place *first;
+};
+
+static majors_t holding_majors(const struct holding *holding)
+{
+    return holding->sure ? holding->sure : holding->vague;
+}
+
+/* A file is opened only if its name could add a major to what is @beside it. */
+static majors_t library_adds(struct resolver *resolver, const struct place *place,
+                             const struct component *library, const char *path, majors_t beside)
+{
+    if (beside & library_soname_majors(library, library_soname_of(library, path_name(path))))
+        return 0;
+
+    const struct object *object = loader_examine(resolver->loader, path);
+    if (library_objection(resolver, library, object))
+        return 0;
+
+    majors_t majors = copy_new(resolver, library, place, path, object)->majors;
+    return majors == MAJORS_ANY ? 0 : majors;
+}
+
+static void holding_add(struct resolver *resolver, struct holding *holding, struct place *place)
+{
+    struct map beside = {0}; /* The sure majors of each directory. */
+
+    if (!view_is_directory(resolver->view, place->path) ||
+        (place->type == PLACE_SITE &&
+         !view_exists(resolver->view, path_join(place->path, "nvidia"))))
+        return;
+
+    for (const struct component *library = catalog_libraries; library->name; library++) {
+        if (library->package->family != FAMILY_TOOLKIT)
+            continue;
+        struct strings directories = place_directories(resolver, place, library);
+        ARRAY_FOR_EACH (directory, directories) {
+            struct strings paths = library_paths_in(resolver, *directory, library);
+            majors_t *known = map_get(&beside, *directory);
+            if (paths.count && !known)
+                map_put(&beside, *directory, known = POOL_NEW(majors_t));
+            ARRAY_FOR_EACH (path, paths) {
+                majors_t majors = library_adds(resolver, place, library, *path, *known);
+                *known |= majors_single(majors) ? majors : 0;
+                *(majors_single(majors) ? &holding->sure : &holding->vague) |= majors;
+            }
+        }
+    }
+    if (!holding->first && holding_majors(holding))
+        holding->first = place;
+}
+
+/* How many of the names that must be of the question's major have a copy for @majors. */
+static size_t count_served(const struct question *question, majors_t majors)
+{
+    size_t count = 0;
+
+    ARRAY_FOR_EACH (request, question->requests)
+        count += !component_is_bound((*request)->component) ||
+                 request_find(question->resolver, *request,
+                              scan_of(question->resolver, (*request)->component), majors);
+    return count;
+}
+
+static bool one_serves_all(const struct question *question, majors_t majors)
+{
+    for (int major = MAJOR_MAX; major > 0; major--)
+        if (majors & majors_of(major) &&
+            count_served(question, majors_of(major)) == question->requests.count)
+            return true;
+    return false;
+}
+
+static const char *place_phrase(const struct place *place)
+{
+    if (place->type == PLACE_SITE)
+        return pool_printf("the wheels in %s", place->path);
+    if (text_equal(place->via, "conda"))
+        return pool_printf("the conda environment %s", place->path);
+    return pool_printf("%s (%s)", place->via, place->path);
+}
+
+/*
+ * Limits the question to what @stage holds, and says whether it holds anything. Its places are in
+ * order of precedence, so the later ones widen the limit only for names that need it. The loader
+ * searches LD_LIBRARY_PATH by soname, so there no entry outranks another's major.
+ */
+static bool question_limit_by(struct question *question, enum stage stage)
+{
+    struct places places = stage_places(question->resolver, stage);
+    struct holding holding = {0};
+
+    ARRAY_FOR_EACH (place, places) {
+        if (holding.first && stage != STAGE_LIBRARY_PATH &&
+            one_serves_all(question, question->majors & holding_majors(&holding)))
+            break;
+        holding_add(question->resolver, &holding, *place);
+    }
+    if (!holding.first)
+        return false;
+    if (question->majors & holding_majors(&holding)) {
+        question->majors &= holding_majors(&holding);
+        question->answer->cuda_reason = pool_printf("set by %s", place_phrase(holding.first));
+    }
+    return true;
+}
+
+static bool question_limit(struct question *question)
+{
+    static const enum stage stages[] = {STAGE_CHOSEN_WHEELS, STAGE_CONDA, STAGE_LIBRARY_PATH,
+                                        STAGE_CUDA_VARIABLES, STAGE_OTHER_WHEELS};
+
+    for (size_t i = 0; i < LENGTH(stages); i++)
+        if (question_limit_by(question, stages[i]))
+            return true;
+    return false;
+}
+
+static majors_t nvcc_majors(struct resolver *resolver)
+{
+    struct places places = stage_places(resolver, STAGE_NVCC_ON_PATH);
+    struct scan *scan = scan_of_places(resolver, catalog_find("nvcc", KIND_PROGRAM),
+                                       (struct places){places.items, MINIMUM(places.count, 1)});
+
+    return scan->copies.count ? scan->copies.items[0]->majors : MAJORS_ANY;
+}
+
+static majors_t default_toolkit_majors(struct resolver *resolver)
+{
+    return view_is_directory(resolver->view, "/usr/local/cuda")
+               ? installation_majors(resolver, installation_at(resolver, "/usr/local/cuda"))
+               : MAJORS_ANY;
+}
+
+static bool question_settle(struct question *question, majors_t majors, const char *reason)
+{
+    question->majors = majors;
+    question->answer->cuda_reason = reason;
+    return true;
+}
+
+/* Takes the machine's default if that is among @allowed and serves @count names. */
+static bool question_prefer_default(struct question *question, majors_t allowed, size_t count)
+{
+    majors_t majors = nvcc_majors(question->resolver);
+
+    if (majors_single(majors) && majors & allowed && count_served(question, majors) >= count)
+        return question_settle(question, majors, "that of nvcc on PATH");
+    majors = default_toolkit_majors(question->resolver);
+    if (majors_single(majors) && majors & allowed && count_served(question, majors) >= count)
+        return question_settle(question, majors, "that of /usr/local/cuda");
+    return false;
+}
+
+/* The allowed majors that serve the most names, and how many that is. */
+static majors_t best_served(const struct question *question, size_t *most)
+{
+    majors_t best = 0;
+
+    *most = 0;
+    for (int major = 1; major <= MAJOR_MAX; major++) {
+        if (!(question->majors & majors_of(major)))
+            continue;
+        size_t count = count_served(question, majors_of(major));
+        if (count >= *most)
+            best = majors_of(major) | (count == *most ? best : 0);
+        *most = MAXIMUM(*most, count);
+    }
+    return best;
+}
+
+/* The majors that some copy is known to be for. */
+static majors_t evident_majors(const struct question *question)
+{
+    majors_t majors = 0;
+
+    ARRAY_FOR_EACH (request, question->requests) {
+        if (!component_is_bound((*request)->component))
+            continue;
+        struct copies copies = resolver_copies(question->resolver, (*request)->component);
+        ARRAY_FOR_EACH (copy, copies)
+            if (majors_single((*copy)->majors) &&
+                !request_objection(question->resolver, *request, *copy))
+                majors |= (*copy)->majors;
+    }
+    return majors;
+}
+
+static void question_prefer_highest(struct question *question, majors_t majors)
+{
+    struct resolver *resolver = question->resolver;
+
+    if (majors_single(majors)) {
+        question_settle(question, majors, "the one that has the most of what was asked for");
+        return;
+    }
+
+    int driver = driver_cuda_major(resolver->call, resolver->loader);
+    majors_t supported =
+        driver > 0 && driver < MAJOR_MAX ? majors & (majors_of(driver + 1) - 1) : 0;
+    question_settle(question, majors_of(majors_highest(supported ? supported : majors)),
+                    supported ? "the highest that the driver supports" : "the highest found");
+}
+
+void question_choose_major(struct question *question)
+{
+    bool any_bound = false;
+    bool any_cuda = false;
+    size_t most;
+
+    ARRAY_FOR_EACH (request, question->requests) {
+        enum family family = (*request)->component->package->family;
+        any_bound |= component_is_bound((*request)->component);
+        any_cuda |= family == FAMILY_TOOLKIT || family == FAMILY_ADDON;
+    }
+    if (question->mixes || question->major_named || !any_cuda)
+        return;
+
+    bool limited = question_limit(question);
+    if (majors_single(question->majors) || !any_bound ||
+        question_prefer_default(question, question->majors, question->requests.count))
+        return;
+
+    majors_t best = best_served(question, &most);
+    if (most < question->requests.count && question_prefer_default(question, best, most))
+        return;
+
+    /* Where no file tells its major, none is made up. */
+    majors_t evident = best & evident_majors(question);
+    if (evident || (limited && best != MAJORS_ANY))
+        question_prefer_highest(question, evident ? evident : best);
+    else
+        question->majors = best;
+}

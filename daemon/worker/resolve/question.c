@@ -1,0 +1,194 @@
+#include "resolve/question.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define NAMES_MAX 1024
+
+struct query query_from_call(const struct call *call)
+{
+    return (struct query){
+        .names = call_get_strings(call, "names"),
+        .kind = json_get_string(call->params, "kind"),
+        .cuda = json_get_string(call->params, "cuda"),
+        .pins = json_get_string(call->params, "pins"),
+        .all = json_get_bool(call->params, "all"),
+        .deps = json_get_bool(call->params, "deps"),
+        .loader = json_get_bool(call->params, "loader"),
+    };
+}
+
+bool query_parse_kind(struct call *call, const struct query *query, enum kind *kind)
+{
+    if (kind_parse(query->kind, kind))
+        return true;
+    return call_fail(call, ERROR_PARAMS,
+                     "unknown kind '%s'; the kinds are library, header, program, static, bitcode, "
+                     "root and stub",
+                     query->kind);
+}
+
+bool query_parse_cuda(struct call *call, const struct query *query, majors_t *majors)
+{
+    const char *cuda = query->cuda;
+    const char *numbers = version_numbers(cuda);
+
+    *majors = majors_of_version(numbers);
+    if (!cuda || strcasecmp(cuda, "any") == 0)
+        return true;
+    if (*majors != MAJORS_ANY &&
+        (text_equal(cuda, numbers) || text_equal(cuda + strlen(numbers), ".x")))
+        return true;
+    return call_fail(call, ERROR_PARAMS,
+                     "'%s' is no CUDA version; give one like 12 or 12.4, or any", cuda);
+}
+
+static bool fail_unknown_name(struct call *call, const char *name, enum kind kind)
+{
+    const struct component *other = catalog_find(name, KIND_ANY);
+    struct strings close = catalog_suggest(name, kind);
+
+    if (other)
+        return call_fail(call, ERROR_PARAMS, "'%s' is not known as the kind %s, but it is as %s",
+                         name, kind_name(kind), kind_name(other->kind));
+    if (close.count)
+        return call_fail(call, ERROR_PARAMS, "unknown name '%s'; did you mean %s?", name,
+                         strings_join(close, " or "));
+    return call_fail(call, ERROR_PARAMS,
+                     "unknown name '%s'; give one like cublas or nvcc, or a soname like "
+                     "libcudnn.so.9",
+                     name);
+}
+
+struct request *request_new(const struct question *question, const struct component *component)
+{
+    struct request *request = POOL_NEW(struct request);
+
+    request->component = component;
+    request->pin = pin_find(question, component);
+    if (component->kind == KIND_HEADER && component->package->family == FAMILY_TOOLKIT)
+        request->release = question->release;
+    return request;
+}
+
+/* Holds the question to @majors, which @source names. Returns false if it cannot be. */
+static bool question_hold(struct question *question, majors_t majors, const char *source)
+{
+    const char **reason = &question->answer->cuda_reason;
+
+    if (question->mixes || majors == MAJORS_ANY)
+        return true;
+    if (!(question->majors & majors))
+        return call_fail(question->resolver->call, ERROR_PARAMS,
+                         "%s is for CUDA %s, but CUDA %s is %s; only --cuda any mixes them", source,
+                         majors_text(majors), majors_text(question->majors), *reason);
+    if (question->majors & ~majors)
+        *reason = pool_printf("set by %s", source);
+    question->majors &= majors;
+    question->major_named = majors_single(question->majors);
+    return true;
+}
+
+static bool question_add_name(struct question *question, const char *name, enum kind kind)
+{
+    struct call *call = question->resolver->call;
+    const struct component *component = catalog_find(name, kind);
+
+    if (!component)
+        return fail_unknown_name(call, name, kind);
+    if (question->query->loader && component->kind != KIND_LIBRARY)
+        return call_fail(call, ERROR_PARAMS, "the loader opens only libraries, and '%s' is none",
+                         name);
+
+    struct request *request = request_new(question, component);
+    const char *ending = component->kind == KIND_LIBRARY ? strstr(name, ".so") : NULL;
+    ARRAY_PUSH(question->requests, request);
+    if (!ending)
+        return true;
+
+    const char *file_name = pool_printf("%s%s", component->file, ending);
+    *(ending[3] ? &request->file_name : &request->link_name) = file_name;
+    return question_hold(question,
+                         library_soname_majors(component, library_soname_of(component, file_name)),
+                         file_name);
+}
+
+static bool question_parse_major(struct question *question)
+{
+    const char *cuda = question->query->cuda;
+    majors_t majors;
+
+    question->majors = MAJORS_ANY;
+    if (!query_parse_cuda(question->resolver->call, question->query, &majors) ||
+        !question_read_pins(question))
+        return false;
+    question->mixes = cuda && majors == MAJORS_ANY;
+
+    const char *pinned = json_get_string(question->pins, "cuda");
+    question->release = version_head(version_numbers(cuda), 2);
+    if (!question->release && !question->mixes)
+        question->release = version_head(version_numbers(pinned), 2);
+    return question_hold(question, majors, "--cuda") &&
+           question_hold(question, majors_of_version(pinned), question->query->pins);
+}
+
+bool question_parse(struct question *question)
+{
+    const struct query *query = question->query;
+    struct call *call = question->resolver->call;
+    enum kind kind;
+
+    if (query->names.count > NAMES_MAX)
+        return call_fail(call, ERROR_LIMIT, "a question may have at most %d names", NAMES_MAX);
+    if (query->all && query->loader)
+        return call_fail(call, ERROR_PARAMS, "--all and --loader exclude each other");
+    if (!query_parse_kind(call, query, &kind) || !question_parse_major(question))
+        return false;
+    ARRAY_FOR_EACH (name, query->names)
+        if (!question_add_name(question, *name, kind))
+            return false;
+    return true;
+}
+
+bool component_is_bound(const struct component *component)
+{
+    enum family family = component->package->family;
+
+    return (family == FAMILY_TOOLKIT || family == FAMILY_ADDON) &&
+           component->kind != KIND_PROGRAM && component->kind != KIND_ROOT;
+}
+
+/* The release of CUDA that a wheel's file is from, or NULL. */
+static const char *wheel_release(struct resolver *resolver, const struct copy *copy)
+{
+    if (copy->installation->type != INSTALLATION_WHEELS)
+        return NULL;
+    if (copy->component->package->numbered_as_cuda)
+        return version_head(copy_version(resolver, copy), 2);
+    return installation_version(resolver, copy->installation);
+}
+
+const char *request_objection(struct resolver *resolver, const struct request *request,
+                              const struct copy *copy)
+{
+    const char *name = request->file_name;
+    const char *release = request->release ? wheel_release(resolver, copy) : NULL;
+
+    if (name && !text_equal(name, copy->soname) && !text_equal(name, path_name(copy->path)) &&
+        !text_equal(name, path_name(copy->real_path)))
+        return pool_printf("is not %s", name);
+    if (release && !versions_agree(release, request->release))
+        return pool_printf("is from CUDA %s, not %s", release, request->release);
+    return request->pin ? pin_objection(resolver, request->pin, copy) : NULL;
+}
+
+const struct copy *request_find(struct resolver *resolver, const struct request *request,
+                                struct scan *scan, majors_t majors)
+{
+    const struct copy *copy;
+
+    for (size_t i = 0; (copy = scan_copy(resolver, scan, i)); i++)
+        if (copy->majors & majors && !request_objection(resolver, request, copy))
+            return copy;
+    return NULL;
+}

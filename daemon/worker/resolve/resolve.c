@@ -1,0 +1,205 @@
+/* From a query to its answer. */
+#include <string.h>
+
+#include "resolve/question.h"
+
+/* A program or root that the caller's variables name stands, unless the question names a major. */
+static const struct copy *find_tool(struct question *question, const struct request *request)
+{
+    const struct copy *first = request_find(question->resolver, request, request->scan, MAJORS_ANY);
+
+    if (!first || (first->notes->place->leads && !question->major_named))
+        return first;
+
+    const struct copy *fitting =
+        request_find(question->resolver, request, request->scan, question->majors);
+    return fitting ? fitting : first;
+}
+
+static struct item *item_find(struct question *question, struct request *request)
+{
+    const struct component *component = request->component;
+    struct item *item = POOL_NEW(struct item);
+
+    request->scan = scan_of(question->resolver, component);
+    request->majors = component_is_bound(component) ? question->majors : MAJORS_ANY;
+    *item = (struct item){.component = component, .request = request};
+    item->copy = component->kind == KIND_PROGRAM || component->kind == KIND_ROOT
+                     ? find_tool(question, request)
+                     : request_find(question->resolver, request, request->scan, request->majors);
+    if (item->copy && !question->mixes)
+        question->majors = majors_narrow(question->majors, item->copy->majors);
+    return item;
+}
+
+/* For a miss, the first soname at which the loader would stop, or else the likeliest. */
+static const char *item_soname(struct resolver *resolver, const struct item *item)
+{
+    const struct request *request = item->request;
+
+    if (item->component->kind != KIND_LIBRARY)
+        return NULL;
+    if (request->link_name)
+        return request->link_name;
+    if (request->file_name || item->copy)
+        return request->file_name ? request->file_name : item->copy->soname;
+
+    struct strings sonames = library_sonames(item->component, request->majors);
+    struct strings exact = {0};
+    ARRAY_FOR_EACH (soname, sonames) {
+        if (text_ends_with(*soname, "*"))
+            continue;
+        if (loader_open(resolver->loader, *soname, NULL))
+            return *soname;
+        ARRAY_PUSH(exact, *soname);
+    }
+    return exact.count == 1 ? exact.items[0] : NULL;
+}
+
+const struct object *item_loader_object(struct resolver *resolver, const struct item *item)
+{
+    return item->soname ? loader_open(resolver->loader, item->soname, NULL) : NULL;
+}
+
+/* Makes @item what the loader would open, usable or not. */
+static void item_follow_loader(struct resolver *resolver, struct item *item)
+{
+    enum loader_rule rule = LOADER_DEFAULT_DIR;
+    const struct object *object =
+        item->soname ? loader_open(resolver->loader, item->soname, &rule) : NULL;
+    struct place *place = POOL_NEW(struct place);
+
+    item->request->by_loader = true;
+    item->request->unreachable = object ? NULL : item->copy;
+    place->type = PLACE_LIBRARIES;
+    place->via = rule == LOADER_LIBRARY_PATH ? "LD_LIBRARY_PATH"
+                 : rule == LOADER_CACHE      ? "ld.so.cache"
+                                             : "default_dir";
+    item->copy = object ? copy_new(resolver, item->component, place, object->path, object) : NULL;
+}
+
+static void warn_of_shared_path(struct question *question, const struct copy *copy)
+{
+    struct distributions owners = copy_owners(question->resolver, copy);
+    struct strings names = {0};
+    struct strings described = {0};
+
+    if (owners.count < 2)
+        return;
+    ARRAY_FOR_EACH (owner, owners) {
+        strings_add(&names, shell_quote((*owner)->name));
+        ARRAY_PUSH(described, pool_printf("%s %s", (*owner)->name, (*owner)->version));
+    }
+    warnings_add(
+        &question->answer->warnings, "wheels-share-a-path", NULL,
+        pool_printf("Run pip uninstall %s, then install one again.", strings_join(names, " ")),
+        "%s belongs to %s. The last one installed overwrote the rest.", copy->path,
+        strings_join(described, " and to "));
+}
+
+static void warn_of_item(struct question *question, const struct item *item)
+{
+    struct resolver *resolver = question->resolver;
+    struct warnings *warnings = &question->answer->warnings;
+    const struct copy *copy = item->copy;
+    const char *problem = copy->object && question->query->loader
+                              ? library_objection(resolver, item->component, copy->object)
+                              : NULL;
+
+    if (problem)
+        warnings_add(warnings, "unusable-library", NULL, NULL, "%s %s.", copy->path, problem);
+    else if (!(copy->majors & question->majors))
+        warnings_add(warnings, "other-major", NULL, NULL, "%s is from CUDA %s, but CUDA %s is %s.",
+                     copy->path, majors_text(copy->majors), majors_text(question->majors),
+                     question->answer->cuda_reason);
+    if (text_equal(copy->found_via, "platform") && copy->object &&
+        !item_loader_object(resolver, item))
+        warnings_add(warnings, "driver-unreachable", NULL,
+                     pool_printf("Put %s first in LD_LIBRARY_PATH.", path_parent(copy->path)),
+                     "%s is present, but unreachable by the loader.", copy->path);
+    warn_of_shared_path(question, copy);
+}
+
+/* Under "all", an item that was asked for stands among its other copies, in search order. */
+static void answer_add_spares(struct question *question)
+{
+    struct answer *answer = question->answer;
+    __typeof__(answer->items) chosen = answer->items;
+    majors_t majors = question->major_named ? question->majors : MAJORS_ANY;
+
+    answer->items = (__typeof__(chosen)){0};
+    ARRAY_FOR_EACH (item, chosen) {
+        struct copies copies = (*item)->needed_by
+                                   ? (struct copies){0}
+                                   : resolver_copies(question->resolver, (*item)->component);
+        size_t known = answer->items.count;
+        ARRAY_FOR_EACH (copy, copies) {
+            struct item *spare = POOL_NEW(struct item);
+            *spare = **item;
+            spare->copy = *copy;
+            spare->soname = (*copy)->soname;
+            spare->spare = true;
+            if (*copy == (*item)->copy)
+                ARRAY_PUSH(answer->items, *item);
+            else if ((*copy)->majors & majors &&
+                     !request_objection(question->resolver, (*item)->request, *copy))
+                ARRAY_PUSH(answer->items, spare);
+        }
+        if (answer->items.count == known)
+            ARRAY_PUSH(answer->items, *item);
+    }
+}
+
+/* Under --cuda any, an answer has a major only if its items happen to share one. */
+static majors_t shared_majors(const struct answer *answer)
+{
+    majors_t majors = MAJORS_ANY;
+
+    ARRAY_FOR_EACH (item, answer->items)
+        majors &= (*item)->copy ? (*item)->copy->majors : MAJORS_ANY;
+    return majors;
+}
+
+static void question_find_items(struct question *question)
+{
+    size_t count = question->requests.count;
+    struct item **items = pool_alloc((count + 1) * sizeof(*items));
+
+    /* Libraries may still narrow the major, and tools follow them. */
+    for (int bound = 1; bound >= 0; bound--)
+        for (size_t i = 0; i < count; i++)
+            if (component_is_bound(question->requests.items[i]->component) == bound)
+                items[i] = item_find(question, question->requests.items[i]);
+    if (!question->answer->cuda_reason)
+        question->answer->cuda_reason = "that of the first file found";
+
+    if (question->query->deps)
+        answer_add_with_dependencies(question, items, count);
+    for (size_t i = 0; i < count && !question->query->deps; i++)
+        ARRAY_PUSH(question->answer->items, items[i]);
+}
+
+const struct answer *resolve(struct resolver *resolver, const struct query *query)
+{
+    struct answer *answer = POOL_NEW(struct answer);
+    struct question question = {.resolver = resolver, .query = query, .answer = answer};
+
+    if (!question_parse(&question))
+        return NULL;
+    question_choose_major(&question);
+    question_find_items(&question);
+
+    ARRAY_FOR_EACH (item, answer->items) {
+        (*item)->soname = item_soname(resolver, *item);
+        if (query->loader)
+            item_follow_loader(resolver, *item);
+        if ((*item)->copy)
+            warn_of_item(&question, *item);
+    }
+    answer->cuda = majors_single(question.mixes ? shared_majors(answer) : question.majors);
+    if (!answer->cuda)
+        answer->cuda_reason = NULL;
+    if (query->all)
+        answer_add_spares(&question);
+    return answer;
+}

@@ -1,0 +1,248 @@
+#include "resolve/scan.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "driver/locate.h"
+
+static void scan_pass_over(struct scan *scan, const struct place *place, const char *path,
+                           const char *reason)
+{
+    ARRAY_PUSH(scan->steps, (struct step){place->via, path, .reason = reason});
+}
+
+static void scan_accept(struct resolver *resolver, struct scan *scan, const struct place *place,
+                        const char *path, const struct object *object)
+{
+    const struct copy *copy = copy_new(resolver, scan->component, place, path, object);
+
+    ARRAY_PUSH(scan->copies, copy);
+    ARRAY_PUSH(scan->steps, (struct step){place->via, path, copy});
+}
+
+const char *library_objection(struct resolver *resolver, const struct component *library,
+                              const struct object *object)
+{
+    if (object->state != OBJECT_OK)
+        return object->problem;
+    if (loader_is_stub(resolver->loader, object) || path_strip(object->real_path, "stubs/*"))
+        return "is a stub, only for linking";
+
+    const char *soname = object->elf.soname;
+    const char *name = path_name(object->path);
+    if (!soname)
+        return NULL;
+
+    /* A link from one major's name to another's file loads, and then misbehaves. */
+    const char *own = library_file_numbers(library, soname);
+    const char *claimed = library_file_numbers(library, name);
+    if (!own || (*own && claimed && words_match(library->sonames, claimed) &&
+                 !versions_agree(version_head(own, 1), claimed)))
+        return pool_printf("is really %s", soname);
+    return NULL;
+}
+
+static void scan_library(struct resolver *resolver, struct scan *scan, const struct place *place,
+                         const struct object *object)
+{
+    const char *reason = library_objection(resolver, scan->component, object);
+
+    /* A sound file may be refused for its name alone, and then still count under another. */
+    bool by_name = !object->real_path || (reason && object->state == OBJECT_OK);
+    const char *key = by_name ? pool_printf("as %s", object->path) : object->real_path;
+    if (map_get(&scan->seen, key))
+        return;
+    map_put(&scan->seen, key, key);
+
+    if (reason)
+        scan_pass_over(scan, place, object->path, reason);
+    else
+        scan_accept(resolver, scan, place, object->path, object);
+}
+
+/* A file usually has three names. The soname is the one that programs use, so it goes first. */
+static void scan_libraries(struct resolver *resolver, struct scan *scan, const struct place *place,
+                           struct strings paths)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        ARRAY_FOR_EACH (path, paths) {
+            const char *name = path_name(*path);
+            const char *numbers = library_file_numbers(scan->component, name);
+            if (!numbers)
+                continue;
+
+            const struct object *object = loader_examine(resolver->loader, *path);
+            bool is_soname =
+                object->state == OBJECT_OK && object->elf.soname
+                    ? text_equal(name, object->elf.soname)
+                    : *numbers && text_equal(name, library_soname_of(scan->component, name));
+            if (is_soname == (pass == 0))
+                scan_library(resolver, scan, place, object);
+        }
+    }
+}
+
+static const char *file_objection(const struct component *component, const struct stat *stat)
+{
+    if (component->kind == KIND_HEADER)
+        return S_ISREG(stat->st_mode) || S_ISDIR(stat->st_mode) ? NULL : "is not a file";
+    if (!S_ISREG(stat->st_mode))
+        return "is not a file";
+    if (component->kind == KIND_PROGRAM && !(stat->st_mode & 0111))
+        return "is not executable";
+    return stat->st_size ? NULL : "is empty";
+}
+
+/* @file shows that the component is there, and @answer is what the caller wants of it. */
+static void scan_file(struct resolver *resolver, struct scan *scan, const struct place *place,
+                      const char *file, const char *answer)
+{
+    struct view_file found;
+    const char *target;
+    int r = view_stat(resolver->view, file, &found);
+
+    if (r < 0 && view_read_link(resolver->view, file, &target) == 0)
+        scan_pass_over(scan, place, file, "is a link that leads nowhere");
+    if (r < 0 || !resolver_first_visit(resolver, &scan->seen, file))
+        return;
+
+    const char *reason = file_objection(scan->component, &found.stat);
+    if (reason)
+        scan_pass_over(scan, place, file, reason);
+    else
+        scan_accept(resolver, scan, place, answer, NULL);
+}
+
+static void scan_root(struct resolver *resolver, struct scan *scan, const struct place *place,
+                      const char *prefix)
+{
+    if (!resolver_first_visit(resolver, &scan->seen, prefix))
+        return;
+    if (prefix_has_toolkit(resolver, prefix, scan->component->package->family))
+        scan_accept(resolver, scan, place, prefix, NULL);
+    else if (place->leads)
+        scan_pass_over(scan, place, prefix, "holds no toolkit");
+}
+
+static void scan_directory(struct resolver *resolver, struct scan *scan, const struct place *place,
+                           const char *directory)
+{
+    const struct component *component = scan->component;
+    const char *file = path_join(directory, component->file);
+    struct view_file found;
+
+    if (component->kind == KIND_LIBRARY)
+        scan_libraries(resolver, scan, place, library_paths_in(resolver, directory, component));
+    else if (component->kind == KIND_ROOT)
+        scan_root(resolver, scan, place, directory);
+    else
+        scan_file(resolver, scan, place, file, component->kind == KIND_HEADER ? directory : file);
+
+    if (view_faults(resolver->view)->denied_path &&
+        view_stat(resolver->view, file, &found) == -EACCES)
+        scan_pass_over(scan, place, directory, "cannot be read: permission denied");
+}
+
+static void scan_place(struct resolver *resolver, struct scan *scan, struct place *place)
+{
+    const struct component *component = scan->component;
+    size_t known_steps = scan->steps.count;
+    struct view_file found;
+
+    if (!place_serves(place, component))
+        return;
+    if (place->type == PLACE_CACHE) {
+        scan_libraries(resolver, scan, place,
+                       loader_cache_find(resolver->loader, pool_printf("%s.so*", component->file)));
+    } else if (place->type == PLACE_COMPILER) {
+        scan_file(resolver, scan, place, place->path, place->path);
+    } else {
+        struct strings directories = place_directories(resolver, place, component);
+        ARRAY_FOR_EACH (directory, directories)
+            scan_directory(resolver, scan, place, *directory);
+    }
+    if (scan->steps.count > known_steps)
+        return;
+
+    bool denied = view_faults(resolver->view)->denied_path &&
+                  view_stat(resolver->view, path_join(place->path, "lib"), &found) == -EACCES;
+    scan_pass_over(scan, place, place->path, denied ? "cannot be read: permission denied" : NULL);
+}
+
+/* Looks in the next place. Returns false if there is none. */
+static bool scan_advance(struct resolver *resolver, struct scan *scan)
+{
+    for (; *scan->stage != STAGE_END; scan->stage++, scan->next_place = 0) {
+        struct places places = stage_places(resolver, *scan->stage);
+        if (scan->next_place < places.count) {
+            scan_place(resolver, scan, places.items[scan->next_place++]);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Only a choice between copies justifies reading the kernel's files, which cannot be watched. */
+static void scan_order_driver(struct resolver *resolver, struct scan *scan)
+{
+    struct copies ordered = {0};
+
+    while (scan_advance(resolver, scan))
+        continue;
+    if (scan->copies.count < 2)
+        return;
+    for (int fits = 1; fits >= 0; fits--)
+        ARRAY_FOR_EACH (copy, scan->copies)
+            if (driver_library_fits(resolver->call, resolver->loader, (*copy)->object) == fits)
+                ARRAY_PUSH(ordered, *copy);
+    scan->copies = ordered;
+}
+
+struct scan *scan_of(struct resolver *resolver, const struct component *component)
+{
+    const char *key = pool_printf("%d %s", component->kind, component->name);
+    struct scan *scan = map_get(&resolver->scans, key);
+
+    if (scan)
+        return scan;
+    scan = POOL_NEW(struct scan);
+    *scan = (struct scan){.component = component, .stage = route_of(component)};
+    map_put(&resolver->scans, key, scan);
+    if (component->kind == KIND_LIBRARY && component->package->family == FAMILY_DRIVER)
+        scan_order_driver(resolver, scan);
+    return scan;
+}
+
+struct scan *scan_of_places(struct resolver *resolver, const struct component *component,
+                            struct places places)
+{
+    static const enum stage nowhere = STAGE_END;
+    struct scan *scan = POOL_NEW(struct scan);
+
+    *scan = (struct scan){.component = component, .stage = &nowhere};
+    ARRAY_FOR_EACH (place, places)
+        scan_place(resolver, scan, *place);
+    return scan;
+}
+
+const struct copy *scan_copy(struct resolver *resolver, struct scan *scan, size_t index)
+{
+    while (index >= scan->copies.count)
+        if (!scan_advance(resolver, scan))
+            return NULL;
+    return scan->copies.items[index];
+}
+
+struct copies resolver_copies(struct resolver *resolver, const struct component *component)
+{
+    struct scan *scan = scan_of(resolver, component);
+
+    scan_copy(resolver, scan, SIZE_MAX);
+    return scan->copies;
+}
+
+struct steps resolver_steps(struct resolver *resolver, const struct component *component)
+{
+    resolver_copies(resolver, component);
+    return scan_of(resolver, component)->steps;
+}

@@ -1,0 +1,34 @@
+/* The "where" method. */
+#include "resolve/render.h"
+
+static cJSON *where_run(struct call *call)
+{
+    struct query query = query_from_call(call);
+
+    if (!query.names.count)
+        return call_fail(call, ERROR_PARAMS, "give at least one name, such as cublas");
+
+    struct resolver *resolver = resolver_new(call);
+    const struct answer *answer = resolver ? resolve(resolver, &query) : NULL;
+    if (!answer)
+        return NULL;
+
+    cJSON *result = cJSON_CreateObject();
+    json_add_count(result, "cuda", answer->cuda ? answer->cuda : -1);
+    cJSON *items = cJSON_AddArrayToObject(result, "items");
+    ARRAY_FOR_EACH (item, answer->items)
+        render_item(items, resolver, answer, *item, json_get_bool(call->params, "explain"));
+    json_add_string(result, "cuda_reason", answer->cuda_reason);
+    render_warnings(result, resolver, answer);
+    return result;
+}
+
+static const struct param where_params[] = {
+    {"names", PARAM_STRINGS, true}, {"kind", PARAM_STRING},
+    {"cuda", PARAM_VERSION},        {"all", PARAM_BOOL},
+    {"deps", PARAM_BOOL},           {"loader", PARAM_BOOL},
+    {"explain", PARAM_BOOL},        {"python", PARAM_STRING},
+    {"pins", PARAM_STRING},         {NULL},
+};
+
+const struct handler where_handler = {where_params, where_run};
