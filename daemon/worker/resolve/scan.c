@@ -25,7 +25,7 @@ const char *library_objection(struct resolver *resolver, const struct component 
 {
     if (object->state != OBJECT_OK)
         return object->problem;
-    if (loader_is_stub(resolver->loader, object) || path_strip(object->real_path, "stubs/*"))
+    if (loader_is_stub(resolver->loader, object))
         return "is a stub, only for linking";
 
     const char *soname = object->elf.soname;
