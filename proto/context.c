@@ -24,10 +24,12 @@ const struct context_variable context_variables[] = {
     {"ROCM_HOME", ":"},
     {"ROCM_PATH", ":"},
     {"HIP_PATH", ":"},
+    {"CPATH", NULL},
+    {"LIBRARY_PATH", NULL},
     {NULL, NULL},
 };
 
-const char *const context_path_params[] = {"python", "pins", NULL};
+const char *const context_path_params[] = {"python", "pins", "file", NULL};
 
 const char *const context_landmarks[] = {"/", "/etc/ld.so.cache", "/usr/lib", "/usr/local", NULL};
 

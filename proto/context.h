@@ -9,7 +9,7 @@
 
 struct context_variable {
     const char *name;
-    const char *separators; /* What parts its paths: "" for one path, NULL if it names none. */
+    const char *separators; /* What parts its paths: "" for one path, NULL if none is looked at. */
 };
 
 /* The variables that can change an answer of SCOPE_CALLER. Ends with a NULL name. */

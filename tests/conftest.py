@@ -11,6 +11,7 @@ pytest.register_assert_rewrite("harness", "fakes")
 
 from harness import REPOSITORY  # noqa: E402
 from harness.daemon import Daemon  # noqa: E402
+from harness.namespace import Namespace  # noqa: E402
 from harness.programs import Programs  # noqa: E402
 
 
@@ -78,3 +79,33 @@ def daemon(start_daemon):
 def as_root():
     if os.geteuid() != 0:
         pytest.skip("needs root, for mounts and other users")
+
+
+@pytest.fixture
+def namespace(as_root):
+    made = Namespace()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def private_run(namespace):
+    """A namespace with an empty /run, where a daemon can have the default socket."""
+    namespace.run("mount", "-t", "tmpfs", "-o", "mode=755", "tmpfs", "/run")
+    return namespace
+
+
+@pytest.fixture
+def default_daemon(private_run, start_daemon):
+    """A daemon on the default socket, for commands that are run inside `private_run`."""
+    return start_daemon(wrapper=private_run.wrapper, socket="/run/cudaq/socket",
+                        seen_from=f"/proc/{private_run.holder.pid}/root")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    """In CI only the GPU tests may skip: any other skip would hide a missing dependency."""
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") == "true" and item.path.parent.name != "gpu":
+        report.outcome = "failed"
+        report.longrepr = f"skipped in CI: {report.longrepr}"

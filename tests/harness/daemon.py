@@ -68,14 +68,16 @@ class Connection:
 class Daemon:
     """
     `config` is the text of its configuration. `wrapper` is an argv prefix that must exec the
-    daemon, such as nsenter or as_user(). `socket` overrides where it listens.
+    daemon, such as nsenter or as_user(). `socket` overrides where it listens, and `seen_from` is
+    where this process finds the daemon's "/".
     """
 
     def __init__(self, programs, directory, config="", root=None, wrapper=(), socket=None,
-                 env=None):
+                 env=None, seen_from=""):
         directory.mkdir(exist_ok=True)
         directory.chmod(0o777)
         self.socket = socket or directory / "socket"
+        self.address = f"{seen_from}{self.socket}"
         self.config = write(directory / "cudaqd.conf", config)
         self.log_file = write(directory / "log")
         self.env = environment(env)
@@ -107,7 +109,7 @@ class Daemon:
         return self.log_file.read_text(errors="replace")
 
     def connect(self):
-        return Connection(self.socket)
+        return Connection(self.address)
 
     def request(self, method, /, **params):
         with self.connect() as connection:

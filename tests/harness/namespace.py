@@ -1,0 +1,34 @@
+"""A private mount namespace that commands can enter."""
+import os
+import subprocess
+
+from harness import DEADLINE
+
+
+class Namespace:
+    """Lives until close(). `wrapper` is the argv prefix that runs a command inside."""
+
+    def __init__(self):
+        self.holder = subprocess.Popen(
+            ["unshare", "--mount", "--propagation=private", "sh", "-c", "echo; read _"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self.holder.stdout.readline(), "cannot make a mount namespace"
+        self.wrapper = ["/usr/bin/nsenter", f"--mount=/proc/{self.holder.pid}/ns/mnt"]
+        self.fuse_fds = []
+
+    def run(self, *argv, **options):
+        return subprocess.run([*self.wrapper, *map(str, argv)], check=True, timeout=DEADLINE,
+                              **options)
+
+    def mount_hung(self, path):
+        """Mounts a FUSE file system whose server never answers, like a dead NFS server."""
+        path.mkdir(parents=True, exist_ok=True)
+        fd = os.open("/dev/fuse", os.O_RDWR)
+        self.fuse_fds.append(fd)
+        self.run("mount", "-i", "-t", "fuse", "hung", path, "-o",
+                 f"fd={fd},rootmode=40000,user_id=0,group_id=0,allow_other", pass_fds=[fd])
+
+    def close(self):
+        for fd in self.fuse_fds:
+            os.close(fd)
+        self.holder.communicate(timeout=DEADLINE)
