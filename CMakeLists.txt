@@ -15,11 +15,13 @@ pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 
 add_subdirectory(common)
 add_subdirectory(proto)
 add_subdirectory(daemon)
 add_subdirectory(client)
+add_subdirectory(packaging)
 
 if(CUDAQD_TESTS)
     enable_testing()

@@ -29,7 +29,7 @@ const struct context_variable context_variables[] = {
     {NULL, NULL},
 };
 
-const char *const context_path_params[] = {"python", "pins", "file", NULL};
+const char *const context_path_params[] = {"python", "pins", "file", "verify", NULL};
 
 const char *const context_landmarks[] = {"/", "/etc/ld.so.cache", "/usr/lib", "/usr/local", NULL};
 

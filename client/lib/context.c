@@ -87,6 +87,10 @@ static void survey_params(struct survey *survey, const cJSON *params)
         survey_add_list(survey, json_get_string(params, *param), "");
     for (const struct context_variable *variable = context_variables; variable->name; variable++)
         survey_add_list(survey, json_get_string(env, variable->name), variable->separators);
+
+    /* Which Python one of pyenv's shims stands for depends on the directory. */
+    const char *path = json_get_string(env, "PATH");
+    survey->needs_cwd |= path && strstr(path, "/shims");
 }
 
 /* The directory is left out where nothing is relative, so that all directories share one answer. */

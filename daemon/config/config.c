@@ -137,6 +137,22 @@ static bool parser_check_path(struct parser *parser, const char *key, const char
     return *path == '/' || parser_fail(parser, "%s needs an absolute path, not \"%s\"", key, path);
 }
 
+static bool parser_add_path(struct parser *parser, const char *key, const char *path,
+                            struct config_paths *paths)
+{
+    if (!parser_check_path(parser, key, path))
+        return false;
+
+    char **items = reallocarray(paths->items, paths->count + 1, sizeof(*items));
+    if (items)
+        paths->items = items;
+    if (!items || !(items[paths->count] = strdup(path)))
+        return parser_fail(parser, "out of memory");
+    paths->count++;
+    return true;
+}
+
+/* A colon parts paths even in quotes, since the whole list may have been quoted. */
 static bool parser_add_paths(struct parser *parser, const char *key, const char *value,
                              struct config_paths *paths)
 {
@@ -147,19 +163,9 @@ static bool parser_add_paths(struct parser *parser, const char *key, const char 
             return false;
         if (!word)
             return true;
-        if (!*word)
-            continue;
-        if (!parser_check_path(parser, key, word))
-            return false;
-        if (strstr(word, ":/") || strstr(word, ",/") || strstr(word, " /"))
-            return parser_fail(parser, "quote each path of %s by itself, not \"%s\"", key, word);
-
-        char **items = reallocarray(paths->items, paths->count + 1, sizeof(*items));
-        if (!items)
-            return parser_fail(parser, "out of memory");
-        paths->items = items;
-        items[paths->count++] = word;
-        word = NULL;
+        for (char *rest = word, *path; (path = strsep(&rest, ":"));)
+            if (*path && !parser_add_path(parser, key, path, paths))
+                return false;
     }
 }
 

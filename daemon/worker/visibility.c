@@ -11,14 +11,21 @@ static bool is_landmark(const char *path)
     return false;
 }
 
+static bool call_names_file(const struct call *call)
+{
+    for (const char *const *param = context_path_params; *param; param++)
+        if (json_get(call->params, *param))
+            return true;
+    return false;
+}
+
 static bool call_names_paths(const struct call *call)
 {
     const cJSON *view = json_get(call->params, "view");
     const cJSON *entry;
 
-    for (const char *const *param = context_path_params; *param; param++)
-        if (json_get(call->params, *param))
-            return true;
+    if (call_names_file(call))
+        return true;
     for (const struct context_variable *variable = context_variables; variable->name; variable++)
         if (call_getenv(call, variable->name))
             return true;
@@ -46,6 +53,9 @@ bool visibility_check_context(struct call *call)
     const cJSON *view = json_get(call->params, "view");
     const cJSON *entry;
 
+    if (call->in_daemon && call->method->scope == SCOPE_MACHINE && call_names_file(call))
+        return call_fail(call, ERROR_NOT_VISIBLE,
+                         "not_visible: the daemon's %s reads no user's file", call->method->name);
     if (!call_is_for_another(call))
         return true;
     if (!json_get_bool(call->daemon, "trusted") && call_names_paths(call))

@@ -1,0 +1,1 @@
+# cudaq-exporter and cudaq-fleet

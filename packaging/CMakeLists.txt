@@ -1,0 +1,1 @@
+# Units, manual pages, completions and packages

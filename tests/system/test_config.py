@@ -1,0 +1,51 @@
+"""cudaqd.conf, as the real programs read it. tests/unit/test_config.c has the syntax."""
+import os
+import re
+import signal
+import subprocess
+
+from harness import REPOSITORY, questions, wait_for, write
+
+
+def check(cudaq, path):
+    return subprocess.run([cudaq.cudaqd, "--check-config", "--config", path], text=True,
+                          capture_output=True)
+
+
+def found(peer):
+    return questions.path_in(peer.call("where", names=["cutensor"]))
+
+
+def test_check_config_names_the_file_the_line_and_the_cause(cudaq, tmp):
+    path = write(tmp / "cudaqd.conf", "[driver]\n\nprobe = maybe\n")
+    done = check(cudaq, path)
+    assert done.returncode == 2
+    assert done.stderr == f'cudaqd: {path}:3: probe must be on or off, not "maybe"\n'
+    assert done.stderr[len("cudaqd"):] in cudaq("where", "cublas", env={"CUDAQD_CONFIG": path},
+                                                status=3).stderr
+
+
+def test_the_shipped_file_is_valid_with_its_settings_enabled(cudaq, tmp):
+    text = re.sub(r"^#(?=\w)", "", (REPOSITORY / "etc/cudaqd.conf").read_text(), flags=re.M)
+    done = check(cudaq, write(tmp / "cudaqd.conf", text))
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_reload_keeps_connections_and_a_bad_file_keeps_the_settings(cudaq, daemon, tmp):
+    library = questions.install(tmp / "my toolkit/lib64")
+    with daemon.connect() as connection:
+        assert found(connection) is None
+
+        write(daemon.config, f"[search]\nprefixes = {tmp}/my toolkit\n")
+        os.kill(daemon.pid, signal.SIGHUP)
+        wait_for(lambda: "reloaded" in daemon.log)
+        assert found(connection) == str(library)
+        alone = cudaq.json("where", "cutensor", env={"CUDAQD_CONFIG": daemon.config})
+        assert questions.path_in(alone) == str(library)
+
+        write(daemon.config, "[search]\nprefix = /opt\n")
+        os.kill(daemon.pid, signal.SIGHUP)
+        wait_for(lambda: "keeping the old" in daemon.log)
+        os.utime(library)
+        assert found(connection) == str(library)
+    assert f'{daemon.config}:2: unknown key "prefix"' in daemon.log

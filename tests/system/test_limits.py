@@ -1,0 +1,157 @@
+"""Each limit gives a quick error that names it, and the daemon goes on serving."""
+import os
+import pathlib
+import resource
+
+from harness import NOBODY, as_user, questions, wait_for
+
+STATUS = {"jsonrpc": "2.0", "id": 1, "method": "status"}
+
+
+def check_limit(reply, words):
+    assert reply["error"]["code"] == -32001 and words in reply["error"]["message"], reply
+
+
+def padded(size):
+    return b'{"jsonrpc":"2.0","id":1,"method":"status"}'.ljust(size) + b"\n"
+
+
+def nested(depth):
+    return b'{"jsonrpc":"2.0","id":1,"method":"status","x":%s%s}\n' % (
+        b"[" * (depth - 1), b"]" * (depth - 1))
+
+
+def check_serves_another_user(cudaq, daemon):
+    assert cudaq.json("status", daemon=daemon, wrapper=as_user(NOBODY))["pid"] == daemon.pid
+
+
+def test_the_limits_of_a_request(daemon):
+    with daemon.connect() as connection:
+        for within, beyond, words in ((padded(1 << 20), padded((1 << 20) + 1), "1 MiB"),
+                                      (padded(99), padded(5 << 20), "1 MiB"),
+                                      (nested(32), nested(33), "limit of 32"),
+                                      (nested(2), nested(100000), "limit of 32"),
+                                      ([STATUS] * 128, [STATUS] * 129, "limit of 128")):
+            connection.send(beyond)
+            check_limit(connection.reply(None), words)
+            connection.send(within)
+            assert b'"error"' not in connection.line()
+
+
+def test_a_line_without_end_is_refused_before_it_ends(daemon):
+    with daemon.connect() as connection:
+        connection.send(b" " * ((1 << 20) + 1))
+        check_limit(connection.reply(None), "1 MiB")
+
+
+def test_a_users_connections(cudaq, daemon, as_root):
+    wait_for(lambda: daemon.status()["connections"] == 1)
+    held = [daemon.connect() for _ in range(256)]
+    assert held[-1].call("status")["connections"] == 256
+    with daemon.connect() as extra:
+        check_limit(extra.reply(None), "256 connections")
+    assert "256 connections" in cudaq("status", daemon=daemon, status=3).stderr
+    check_serves_another_user(cudaq, daemon)
+    for connection in held:
+        connection.close()
+    wait_for(lambda: cudaq("status", daemon=daemon).returncode == 0)
+
+
+def test_a_users_subscriptions(start_daemon):
+    daemon = start_daemon(config="[limits]\nsubscriptions_per_user = 1\n")
+    with daemon.connect() as connection:
+        connection.call("subscribe", method="where", params={"names": ["cublas"]})
+        check_limit(daemon.request("subscribe", method="driver"), "1 subscriptions")
+
+
+def test_a_users_buffers(cudaq, daemon, as_root):
+    held = [daemon.connect() for _ in range(80)]
+    refused = []
+    for connection in held:
+        try:
+            connection.send(b" " * 1000000)
+        except (BrokenPipeError, ConnectionResetError):
+            refused.append(connection)
+    check_limit(refused[0].reply(None), "64 MiB")
+    check_serves_another_user(cudaq, daemon)
+    for connection in held:
+        connection.close()
+
+
+def test_connections_leave_descriptors_for_workers(start_daemon, tmp):
+    daemon = start_daemon(wrapper=["/usr/bin/prlimit", "--nofile=64"])
+    library = questions.install(tmp / "lib")
+    held = [daemon.connect() for _ in range(100)]
+    check_limit(held[-1].reply(None), "open files")
+    assert questions.ask(held[0], tmp / "lib") == str(library)
+    for connection in held:
+        connection.close()
+
+
+def test_a_failure_for_want_of_descriptors_is_not_cached(daemon, tmp, as_root):
+    library = questions.install(tmp / "lib")
+    with daemon.connect() as connection:
+        connection.call("status")
+        usual = resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE)
+        resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (4, usual[1]))
+        error = connection.request("where", **questions.params(tmp / "lib"))["error"]
+        assert error["code"] == -32603 and "Too many open files" in error["message"]
+        with daemon.connect() as queued:
+            resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, usual)
+            assert questions.ask(queued, tmp / "lib") == str(library)
+
+
+def test_a_client_that_never_reads_stops_being_read(daemon):
+    with daemon.connect() as deaf:
+        deaf.send(b'{"jsonrpc":"2.0","id":1,"method":"rpc.discover"}\n' * 2000)
+        for _ in range(20):
+            status = daemon.status()
+        assert status["requests"] < 500
+        assert all(deaf.line().endswith(b"}\n") for _ in range(2000))
+
+
+def test_clients_that_vanish_leave_nothing_behind(daemon, tmp, as_root):
+    questions.ask(daemon, tmp)
+    wait_for(lambda: daemon.status()["connections"] == 1)
+    descriptors = len(os.listdir(f"/proc/{daemon.pid}/fd"))
+    for i in range(60):
+        with daemon.connect() as connection:
+            connection.send_request("subscribe", method="where", params=questions.params(tmp))
+            connection.send_request("where", **questions.params(tmp / str(i)))
+            connection.send(b'{"jsonrpc":' if i % 2 else [STATUS] * 128)
+    wait_for(lambda: len(os.listdir(f"/proc/{daemon.pid}/fd")) <= descriptors
+             and not pathlib.Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children").read_text())
+    assert daemon.status()["subscriptions"] == 0
+
+
+def test_a_hung_mount_costs_only_its_own_question(cudaq, namespace, start_daemon, tmp):
+    namespace.mount_hung(tmp / "hung")
+    library = questions.install(tmp / "lib")
+    daemon = start_daemon(config="[limits]\nworker_timeout = 3\n", wrapper=namespace.wrapper)
+    with daemon.connect() as stuck:
+        stuck.send_request("where", **questions.params(tmp / "hung/lib"))
+        assert questions.ask(daemon, tmp / "lib") == str(library)
+        for peer in (daemon, None):
+            done = cudaq("where", "cutensor", "--timeout=0.3", daemon=peer, status=3,
+                         wrapper=namespace.wrapper, env={"LD_LIBRARY_PATH": tmp / "hung/lib"})
+            assert "timeout of 300 ms" in done.stderr
+        error = stuck.reply("where")["error"]
+    assert error["code"] == -32002 and "limit of 3 s" in error["message"]
+    assert daemon.status()["cache_entries"] == 1
+
+
+def test_a_users_share_of_workers(cudaq, namespace, start_daemon, tmp):
+    namespace.mount_hung(tmp / "hung")
+    daemon = start_daemon(config="[limits]\nworkers = 4\nworker_timeout = 600\n",
+                          wrapper=namespace.wrapper)
+    held = [daemon.connect() for _ in range(8)]
+    for i, connection in enumerate(held):
+        connection.send([{**STATUS, "method": "where",
+                          "params": questions.params(tmp / f"hung/{i}/{j}")} for j in range(128)])
+    wait_for(lambda: (status := daemon.status())["cache_misses"] == 1024 and status["workers"] == 2)
+    check_limit(daemon.request("where", **questions.params(tmp)), "1024 open questions")
+
+    done = cudaq("where", "cutensor", "--explain", daemon=daemon, wrapper=as_user(NOBODY))
+    assert "answered by the daemon" in done.stderr and daemon.status()["workers"] == 3
+    for connection in held:
+        connection.close()

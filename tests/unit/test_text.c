@@ -1,0 +1,62 @@
+#include <errno.h>
+
+#include "common/str.h"
+#include "common/text.h"
+#include "tests/unit/unit.h"
+
+TEST(versions_are_ordered_by_their_numbers)
+{
+    static const char *const rising[] = {
+        "", "9", "580", "580.65.06", "580.95.05", "580.142", "1000000000000000000000"};
+
+    for (size_t i = 0; i < LENGTH(rising); i++)
+        for (size_t j = 0; j < LENGTH(rising); j++)
+            assert_int_equal(version_compare(rising[i], rising[j]) < 0, i < j);
+    assert_int_equal(version_compare("580.95.05", "580.95.5"), 0);
+}
+
+TEST(a_number_is_all_digits_and_in_range)
+{
+    uint64_t number;
+
+    assert_int_equal(text_to_number("18446744073709551615", UINT64_MAX, &number), 0);
+    assert_true(number == UINT64_MAX);
+    assert_int_equal(text_to_number("18446744073709551616", UINT64_MAX, &number), -ERANGE);
+    assert_int_equal(text_to_number("11", 10, &number), -ERANGE);
+    assert_int_equal(text_to_number("", 10, &number), -EINVAL);
+    assert_int_equal(text_to_number("-1", 10, &number), -EINVAL);
+}
+
+TEST(escaped_text_cannot_steer_a_terminal)
+{
+    struct buffer out = {0};
+
+    text_escape(&out, "\xc3\xa9\x1b[2J\n\xc2\x9b\xff\xe2\x80\xa8");
+    assert_string_equal(pool_take(&out), "\xc3\xa9\\x1b[2J\\x0a\\xc2\\x9b\\xff\\xe2\\x80\\xa8");
+}
+
+TEST(paths_as_text)
+{
+    assert_string_equal(path_tidy("//a/./b//../c/"), "/a/b/../c");
+    assert_string_equal(path_tidy("./"), ".");
+    assert_string_equal(path_tidy("/."), "/");
+    assert_string_equal(path_join("/", "/a"), "/a");
+    assert_string_equal(path_parent("/a"), "/");
+    assert_string_equal(path_below("/a/b/c", "/a"), "b/c");
+    assert_string_equal(path_below("/a", "/"), "a");
+    assert_null(path_below("/ab", "/a"));
+    assert_string_equal(shell_quote("it's $HOME"), "'it'\\''s $HOME'");
+    assert_string_equal(shell_quote(""), "''");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(versions_are_ordered_by_their_numbers),
+        cmocka_unit_test(a_number_is_all_digits_and_in_range),
+        cmocka_unit_test(escaped_text_cannot_steer_a_terminal),
+        cmocka_unit_test(paths_as_text),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
