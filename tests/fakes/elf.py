@@ -94,7 +94,8 @@ class _Image:
             code = _function(self.machine, result)
             table += self.symbol(name, self.add(code), len(code))
         count = 1 + len(imports) + len(exports)
-        self.add(struct.pack(f"<{4 + count - 1}I", 1, count, count - 1, 0, *range(count - 1)), "HASH")
+        chain = [count - 1, 0, *range(count - 1)]  # One bucket, from the last symbol to the first.
+        self.add(struct.pack(f"<{2 + len(chain)}I", 1, count, *chain), "HASH")
         self.add(table, "SYMTAB")
         self.dynamic.append(("SYMENT", 24 if self.wide else 16))
         if imports and self.wide:
@@ -178,7 +179,8 @@ def library(path, soname=None, needed=(), exports=(), rpath=None, runpath=None, 
     texts = [*(("NEEDED", name) for name in needed), ("SONAME", soname), ("RPATH", rpath),
              ("RUNPATH", runpath)]
     image.dynamic += [(tag, image.strings.add(text)) for tag, text in texts if text is not None]
-    image.dynamic.append(("FLAGS_1", DF_1_NODEFLIB * no_default_dirs | DF_1_PIE * bool(interpreter)))
+    flags = DF_1_NODEFLIB * no_default_dirs | DF_1_PIE * bool(interpreter)
+    image.dynamic.append(("FLAGS_1", flags))
     image.segments.append((PT_GNU_STACK, 7 if executable_stack else 6, 0, 0, 16))
 
     results = exports if isinstance(exports, dict) else dict.fromkeys(exports, 0)

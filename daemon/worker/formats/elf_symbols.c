@@ -75,7 +75,7 @@ void elf_symbols_init(struct elf_symbols *symbols, const struct elf_file *elf, i
 {
     uint64_t hash = elf->tables.gnu_hash ? elf->tables.gnu_hash : elf->tables.hash;
 
-    *symbols = (struct elf_symbols){.image = elf_image_new(elf, fd)};
+    *symbols = (struct elf_symbols){.image = elf_image_new(elf, fd), .machine = elf->machine};
     if (!symbols->image)
         return;
     if (hash && !READ(symbols, hash, &symbols->hash_header))
@@ -174,7 +174,21 @@ bool elf_symbols_find(struct elf_symbols *symbols, const struct elf_name *name,
                                      : find_by_sysv_hash(symbols, name, where);
 }
 
-/* Sets the bit of each symbol that these relocations use, and raises *@end past the last. */
+enum usage {
+    USAGE_NONE,
+    USAGE_REFERENCE,
+    USAGE_COPY, /* A program's own copy of a library's variable: defined, and yet needed. */
+};
+
+static bool is_copy(uint16_t machine, uint64_t type)
+{
+    return type == (machine == EM_X86_64    ? R_X86_64_COPY
+                    : machine == EM_AARCH64 ? R_AARCH64_COPY
+                    : machine == EM_PPC64   ? R_PPC64_COPY
+                                            : R_RISCV_COPY);
+}
+
+/* Notes the usage of each symbol in these relocations, and raises *@end past the last. */
 static void mark_used(struct elf_symbols *symbols, uint64_t table, uint64_t first, uint64_t size,
                       uint8_t *used, uint64_t *end)
 {
@@ -186,7 +200,8 @@ static void mark_used(struct elf_symbols *symbols, uint64_t table, uint64_t firs
 
         uint64_t index = ELF64_R_SYM(entry.r_info);
         if (index < SYMBOLS_MAX) {
-            used[index / 8] |= 1 << index % 8;
+            bool copied = is_copy(symbols->machine, ELF64_R_TYPE(entry.r_info));
+            used[index] = MAXIMUM(used[index], copied ? USAGE_COPY : USAGE_REFERENCE);
             *end = MAXIMUM(*end, index + 1);
         }
     }
@@ -197,7 +212,7 @@ void elf_symbols_visit_imports(struct elf_symbols *symbols,
                                              const struct elf_version *version),
                                void *context)
 {
-    CLEANUP(freep) uint8_t *used = symbols->image ? calloc(SYMBOLS_MAX / 8, 1) : NULL;
+    CLEANUP(freep) uint8_t *used = symbols->image ? calloc(SYMBOLS_MAX, 1) : NULL;
     uint64_t end = 0;
     Elf64_Sym symbol;
     uint16_t number;
@@ -212,9 +227,10 @@ void elf_symbols_visit_imports(struct elf_symbols *symbols,
     mark_used(symbols, tables->call_relocations, 0, tables->call_relocations_size, used, &end);
 
     for (uint64_t index = 1; index < end; index++) {
-        if (!(used[index / 8] & 1 << index % 8) ||
+        if (used[index] == USAGE_NONE ||
             !READ(symbols, tables->symbols + index * sizeof(symbol), &symbol) ||
-            symbol.st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL)
+            (symbol.st_shndx != SHN_UNDEF && used[index] != USAGE_COPY) ||
+            ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL)
             continue;
 
         const struct elf_version *version = symbol_version(symbols, index, &number);

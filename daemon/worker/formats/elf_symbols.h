@@ -16,10 +16,16 @@ struct elf_version {
     bool weak;
 };
 
+struct elf_versions {
+    struct elf_version *items;
+    size_t count;
+};
+
 struct elf_symbols {
     struct elf_image *image;
-    ARRAY(struct elf_version) versions;
+    struct elf_versions versions;
     uint32_t hash_header[4];
+    uint16_t machine;
 };
 
 /* A name with its hash, which is worth keeping when many files are asked for it. */

@@ -82,14 +82,15 @@ static const struct search_path *search_path_new(struct loader *loader, const ch
     ARRAY_FOR_EACH (entry, entries) {
         const char *expanded = expand_tokens(loader, *entry, origin);
         const char *directory = make_absolute(loader, expanded);
-        if (!directory || (musl && !**entry) || map_get(&seen, directory))
+        if (!directory || (musl && !**entry))
             continue;
 
         /* glibc takes a relative entry for a directory unseen, and gives up if it is a file. */
         if (!musl && *expanded != '/' && view_is_file(loader->view, directory))
             path->reachable = MINIMUM(path->reachable, path->dirs.count);
+        if (!map_get(&seen, directory))
+            ARRAY_PUSH(path->dirs, directory);
         map_put(&seen, directory, directory);
-        ARRAY_PUSH(path->dirs, directory);
     }
     return path;
 }
