@@ -1,0 +1,255 @@
+/* cudaq inspect: a file's libraries as a tree with its GPU code, or a process's as a list. */
+#include <inttypes.h>
+
+#include "client/cli/print.h"
+#include "common/map.h"
+#include "common/text.h"
+
+struct branch {
+    const cJSON *library;
+    struct branch *parent;
+    ARRAY(struct branch *) children;
+    bool shown;
+};
+
+static int inspect_prepare(struct invocation *invocation)
+{
+    bool has_pid = json_get(invocation->params, "pid");
+
+    if (invocation->extras.count + has_pid != 1)
+        return cli_fail(EXIT_USAGE, "inspect needs one FILE, or --pid N");
+    if (!has_pid)
+        json_add_string(invocation->params, "file", invocation->extras.items[0]);
+
+    const cJSON *arch = cJSON_DetachItemFromObjectCaseSensitive(invocation->params, "arch"), *item;
+    struct strings list = {0};
+    cJSON_ArrayForEach (item, arch)
+        ARRAY_PUSH(list, item->valuestring);
+    if (list.count)
+        json_add_string(invocation->params, "arch", strings_join(list, ","));
+    return EXIT_YES;
+}
+
+static bool inspect_is_yes(const cJSON *result)
+{
+    return json_get_bool(result, "ok");
+}
+
+static bool has_value(const cJSON *object, const char *key, const char *value)
+{
+    return text_equal(json_get_string(object, key), value);
+}
+
+static bool is_blamed(const cJSON *result, const char *path)
+{
+    const cJSON *findings = json_get(result, "findings"), *finding;
+
+    cJSON_ArrayForEach (finding, findings)
+        if (text_equal(cJSON_GetStringValue(cJSON_GetArrayItem(json_get(finding, "paths"), 0)),
+                       path))
+            return true;
+    return false;
+}
+
+static bool is_of_interest(const cJSON *result, const cJSON *library)
+{
+    return json_get_string(library, "name") || !has_value(library, "state", "ok") ||
+           cJSON_GetArraySize(json_get(library, "gpus")) ||
+           is_blamed(result, json_get_string(library, "path"));
+}
+
+/* A library's parent precedes it. What is of interest is shown with all that leads to it. */
+static struct branch *tree_build(const cJSON *result, bool all, size_t *hidden)
+{
+    const cJSON *libraries = json_get(result, "libraries"), *library;
+    struct branch *root = POOL_NEW(struct branch);
+    struct map by_path = {0};
+
+    root->shown = true;
+    *hidden = (size_t)cJSON_GetArraySize(libraries);
+    cJSON_ArrayForEach (library, libraries) {
+        const char *path = json_get_string(library, "path");
+        const char *needed_by = json_get_string(library, "needed_by");
+        struct branch *branch = POOL_NEW(struct branch);
+        struct branch *parent = needed_by ? map_get(&by_path, needed_by) : NULL;
+
+        *branch = (struct branch){library, parent ? parent : root};
+        ARRAY_PUSH(branch->parent->children, branch);
+        if (path)
+            map_put(&by_path, path, branch);
+        if (all || is_of_interest(result, library))
+            for (; !branch->shown; branch = branch->parent, --*hidden)
+                branch->shown = true;
+    }
+    return root;
+}
+
+static const char *rule_text(const cJSON *library)
+{
+    const char *owner = json_get_string(library, "rule_of");
+    const char *rule = json_get_string(library, "rule");
+
+    if (!owner || has_value(library, "needed_by", owner))
+        return pool_printf("[%s]", rule);
+    return pool_printf("[%s of %s]", rule, path_name(owner));
+}
+
+static void print_library(struct output *out, const cJSON *library)
+{
+    const char *version = json_get_string(library, "version");
+    bool of_cuda = json_get_string(library, "name");
+
+    fputs(styled(out, of_cuda ? STYLE_BOLD : STYLE_PLAIN, json_get_string(library, "soname")),
+          out->file);
+    if (json_get_string(library, "path"))
+        fprintf(out->file, " => %s", safe_field(library, "path"));
+    if (version)
+        fprintf(out->file, " (%s)", safe(version));
+    if (json_get_string(library, "rule"))
+        fprintf(out->file, " %s", styled(out, STYLE_DIM, rule_text(library)));
+    if (!has_value(library, "state", "ok"))
+        fprintf(out->file, ": %s", styled(out, STYLE_BAD, json_get_string(library, "state")));
+    fputc('\n', out->file);
+}
+
+static void print_branches(struct output *out, const struct branch *branch, int depth)
+{
+    ARRAY_FOR_EACH (child, branch->children) {
+        if (!(*child)->shown)
+            continue;
+        fprintf(out->file, "%*s", 2 * depth, "");
+        print_library(out, (*child)->library);
+        print_branches(out, *child, depth + 1);
+    }
+}
+
+static void print_architectures(struct output *out, const cJSON *result)
+{
+    const cJSON *architectures = json_get(result, "architectures"), *item;
+    struct strings names = {0};
+
+    cJSON_ArrayForEach (item, architectures) {
+        const char *name = safe_field(item, "name"), *isa = json_get_string(item, "ptx_version");
+        if (json_get_bool(item, "has_kernels"))
+            ARRAY_PUSH(names, isa ? pool_printf("%s (PTX %s)", name, safe(isa)) : name);
+    }
+    if (!names.count)
+        return;
+    fprintf(out->file, "\nGPU code: %s\n", strings_join(names, ", "));
+    if (!cJSON_GetArraySize(json_get(result, "gpus")))
+        fputs("  not judged: no GPU is known here; name one with --arch\n", out->file);
+}
+
+static const char *verdict_text(const struct output *out, const cJSON *gpu)
+{
+    int64_t missing = json_get_integer(gpu, "missing", 0);
+    int64_t served = json_get_integer(gpu, "native", 0) + json_get_integer(gpu, "ptx", 0);
+
+    if (has_value(gpu, "code", "native"))
+        return styled(out, STYLE_GOOD, "native code");
+    if (has_value(gpu, "code", "ptx"))
+        return styled(out, STYLE_GOOD,
+                      json_get_integer(gpu, "native", 0)
+                          ? "native code, and PTX for the driver to compile"
+                          : "PTX for the driver to compile");
+    if (has_value(gpu, "code", "none"))
+        return styled(out, STYLE_BAD, "no code");
+    return pool_printf("code for only some kernels (%" PRId64 " of %" PRId64 " groups)", served,
+                       served + missing);
+}
+
+static void print_verdicts(struct output *out, const cJSON *result)
+{
+    const cJSON *gpus = json_get(result, "gpus"), *gpu;
+
+    cJSON_ArrayForEach (gpu, gpus) {
+        const char *label = safe_field(gpu, "compute_capability");
+        if (json_get_string(gpu, "name"))
+            label = pool_printf("GPU %" PRId64 ", %s (%s)", json_get_integer(gpu, "index", 0),
+                                safe_field(gpu, "name"), label);
+        fprintf(out->file, "  %s: %s\n", label, verdict_text(out, gpu));
+    }
+}
+
+/* Eight equal GPUs would give each library eight equal lines, so these go by capability. */
+static void print_library_verdicts(struct output *out, const cJSON *result)
+{
+    const cJSON *libraries = json_get(result, "libraries"), *library, *gpu;
+    const char *heading = "\nGPU code of its libraries:\n";
+
+    cJSON_ArrayForEach (library, libraries) {
+        const cJSON *gpus = json_get(library, "gpus");
+        struct strings verdicts = {0};
+
+        cJSON_ArrayForEach (gpu, gpus)
+            strings_add(&verdicts, pool_printf("%s: %s", safe_field(gpu, "compute_capability"),
+                                               verdict_text(out, gpu)));
+        ARRAY_FOR_EACH (verdict, verdicts) {
+            fprintf(out->file, "%s  %s on %s\n", heading, safe_field(library, "soname"), *verdict);
+            heading = "";
+        }
+    }
+}
+
+static void print_findings(struct output *out, const cJSON *result)
+{
+    const cJSON *findings = json_get(result, "findings"), *finding;
+
+    cJSON_ArrayForEach (finding, findings) {
+        enum style style = has_value(finding, "severity", "error")     ? STYLE_BAD
+                           : has_value(finding, "severity", "warning") ? STYLE_WARNING
+                                                                       : STYLE_DIM;
+        fprintf(out->file, "\n%s: %s [%s]\n",
+                styled(out, style, json_get_string(finding, "severity")),
+                safe_field(finding, "message"), safe_field(finding, "id"));
+        if (json_get_string(finding, "fix"))
+            fprintf(out->file, "  fix: %s\n", safe_field(finding, "fix"));
+    }
+}
+
+static int inspect_print(const struct invocation *invocation, const cJSON *result,
+                         struct output *out)
+{
+    const char *file = json_get_string(result, "file");
+    size_t hidden;
+    const struct branch *tree =
+        tree_build(result, json_get_bool(invocation->local, "all"), &hidden);
+
+    if (file)
+        fprintf(out->file, "%s\n", safe(file));
+    else
+        fprintf(out->file, "process %" PRId64 "%s\n", json_get_integer(result, "pid", 0),
+                tree->children.count ? "" : " has loaded no CUDA library");
+    print_branches(out, tree, 1);
+    if (hidden)
+        fprintf(out->file, "  %s\n",
+                styled(out, STYLE_DIM,
+                       pool_printf("(%zu not of CUDA; --all shows %s)", hidden,
+                                   hidden == 1 ? "it" : "them")));
+    print_architectures(out, result);
+    print_verdicts(out, result);
+    print_library_verdicts(out, result);
+    print_findings(out, result);
+    return EXIT_YES;
+}
+
+const struct command inspect_command = {
+    .name = "inspect",
+    .operands = "[FILE]",
+    .summary = "Show what a file will load and whether it has code for these GPUs",
+    .examples = "cudaq inspect ./train\n"
+                "cudaq inspect --arch 8.6 libkernels.so\n"
+                "cudaq inspect --pid 4242\n",
+    .options =
+        (const struct command_option[]){
+            {"pid", OPTION_INTEGER, "N", "show what this process has loaded, in place of a FILE"},
+            {"arch", OPTION_STRINGS, "X.Y",
+             "judge the code for this compute capability, not for the GPUs here"},
+            {"all", OPTION_FLAG, NULL, "show every library, not only those that lead to CUDA",
+             .local = true},
+            {NULL},
+        },
+    .prepare = inspect_prepare,
+    .is_yes = inspect_is_yes,
+    .print = inspect_print,
+};

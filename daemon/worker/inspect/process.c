@@ -1,0 +1,197 @@
+/*
+ * The CUDA libraries that a running process has mapped as code, from /proc/PID/maps.
+ *
+ * A file that is gone cannot be read, so it is known by its name alone: the file that now has its
+ * path says nothing about it.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "inspect/checks.h"
+
+#define MAPS_SIZE_MAX (256 * 1024 * 1024)
+#define DELETED " (deleted)"
+
+struct mapping {
+    const char *path;
+    uint64_t inode;
+};
+
+static char *next_field(char **line)
+{
+    *line += strspn(*line, " ");
+
+    char *field = *line;
+    *line += strcspn(*line, " ");
+    if (**line)
+        *(*line)++ = '\0';
+    return field;
+}
+
+/* A line is "RANGE PERMISSIONS OFFSET DEVICE INODE PATH". False unless it is a library's code. */
+static bool mapping_parse(char *line, struct mapping *mapping)
+{
+    const char *fields[5];
+
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        fields[i] = next_field(&line);
+    line += strspn(line, " ");
+    if (!strchr(fields[1], 'x') || *line != '/' ||
+        text_to_number(fields[4], UINT64_MAX, &mapping->inode) < 0)
+        return false;
+
+    for (char *at = line; (at = strstr(at, "\\012")); at++) {
+        *at = '\n';
+        memmove(at + 1, at + 4, strlen(at + 4) + 1);
+    }
+    mapping->path = line;
+    return true;
+}
+
+/* Devices differ between the two on btrfs and overlayfs, which also uses an inode's high bits. */
+static bool mapping_is_current(struct view *view, const struct mapping *mapping)
+{
+    struct view_file file;
+    int r = view_stat(view, mapping->path, &file);
+
+    if (r < 0 && r != -ENOENT)
+        return !text_ends_with(mapping->path, DELETED);
+    return r == 0 && (uint32_t)file.stat.st_ino == (uint32_t)mapping->inode;
+}
+
+/* Less the kernel's mark, and the endings under which dpkg and rpm unpack. */
+static const char *former_path(const char *mapped)
+{
+    static const char *const endings[] = {DELETED, ".dpkg-new", ".dpkg-tmp"};
+    char *path = pool_strdup(mapped);
+    char *name = strrchr(path, '/');
+
+    for (size_t i = 0; i < LENGTH(endings); i++)
+        if (text_ends_with(name, endings[i]))
+            name[strlen(name) - strlen(endings[i])] = '\0';
+    name[strcspn(name, ";")] = '\0';
+    return path;
+}
+
+/* A soname, such as libcudart.so.11.0, has fewer parts than a version. Drivers have two or three.
+ */
+static const char *version_in_name(const struct component *component, const char *name)
+{
+    const char *numbers = library_file_numbers(component, name);
+    size_t parts = strings_split(numbers, ".").count;
+
+    if (component->package->family == FAMILY_DRIVER)
+        return parts >= 2 && version_compare(numbers, "100") > 0 ? numbers : NULL;
+    return parts >= 3 && !(component->flags & NAME_MISLEADS) ? numbers : NULL;
+}
+
+static void library_mark_stale(struct inspection *inspection, struct library *library)
+{
+    library->path = former_path(library->path);
+    library->name = path_name(library->path);
+    library->state =
+        view_exists(inspection->view, library->path) ? LIBRARY_REPLACED : LIBRARY_DELETED;
+    library->component = catalog_find_library_file(library->name);
+    if (library->component)
+        library->version = version_in_name(library->component, library->name);
+}
+
+static void add_mapping(struct inspection *inspection, const struct mapping *mapping)
+{
+    struct library *library = POOL_NEW(struct library);
+
+    *library = (struct library){.name = path_name(mapping->path), .path = mapping->path};
+    if (!mapping_is_current(inspection->view, mapping))
+        library_mark_stale(inspection, library);
+    else if (view_access(inspection->view, library->path, R_OK) == 0)
+        library_identify(inspection, library);
+    else
+        library->component = catalog_find_library_file(library->name);
+
+    if (library->copy && library->copy->soname)
+        library->name = library->copy->soname;
+    if (library->component)
+        ARRAY_PUSH(inspection->libraries, library);
+}
+
+static void check_mapped(struct inspection *inspection, const struct library *library)
+{
+    struct problem problem = {.paths = PATHS(library->path), .culprit = library};
+
+    if (library->state == LIBRARY_OK)
+        return;
+    if (library->state == LIBRARY_STUB) {
+        problem.id = "stub-library";
+        problem.message =
+            pool_printf("%s is a stub for the linker: every call fails", library->path);
+        problem.fix = "Start the process again without that directory on its library path.";
+    } else {
+        problem.id = "stale-library";
+        problem.message =
+            pool_printf("%s was %s after the process loaded it", library_text(library),
+                        library->state == LIBRARY_DELETED ? "deleted" : "replaced");
+        problem.fix = "Restart the process. It still runs the old code, and whatever it loads "
+                      "from now on may not fit that.";
+    }
+    inspection_add(inspection, problem);
+}
+
+/*
+ * The kernel spells the paths of a process in a container from that container's root, and those of
+ * one that is only under chroot from ours.
+ */
+static int enter_root(struct call *call, int pid)
+{
+    const char *link = pool_printf("/proc/%d/root", pid);
+    const char *target;
+
+    if (view_read_link(call->view, link, &target) < 0 || !text_equal(target, "/"))
+        return 0;
+    return view_new(&call->view, link, NULL);
+}
+
+static int library_compare(const void *a, const void *b)
+{
+    const struct library *x = *(struct library *const *)a, *y = *(struct library *const *)b;
+    int order = strcmp(x->component->name, y->component->name);
+
+    return order ? order : strcmp(x->path, y->path);
+}
+
+int inspect_process(struct call *call, int pid, struct inspection **result)
+{
+    struct inspection *inspection = POOL_NEW(struct inspection);
+    struct call *inner = POOL_NEW(struct call);
+    struct map seen = {0};
+    struct mapping mapping;
+    char *maps;
+
+    *inner = *call;
+    inner->env = NULL;
+    inner->params = NULL;
+    int r = view_read(call->view, pool_printf("/proc/%d/maps", pid), MAPS_SIZE_MAX, &maps, NULL);
+    if (r < 0 || (r = enter_root(inner, pid)) < 0)
+        return r == -ESRCH ? -ENOENT : r;
+
+    *inspection = (struct inspection){inner->view, resolver_new(inner), .loads = true};
+    for (char *line; (line = strsep(&maps, "\n"));) {
+        if (!mapping_parse(line, &mapping))
+            continue;
+
+        const char *key = pool_printf("%" PRIu64 "%s", mapping.inode, mapping.path);
+        if (!map_get(&seen, key))
+            add_mapping(inspection, &mapping);
+        map_put(&seen, key, key);
+    }
+
+    if (inspection->libraries.count)
+        qsort(inspection->libraries.items, inspection->libraries.count, sizeof(struct library *),
+              library_compare);
+    ARRAY_FOR_EACH (library, inspection->libraries)
+        check_mapped(inspection, *library);
+    check_mixing(inspection);
+    *result = inspection;
+    return 0;
+}
