@@ -129,12 +129,14 @@ static struct item *item_of_need(struct question *question, const struct item *p
                      : majors;
     request->scan = scan_of_places(resolver, need->library, own_places(parent->copy));
     *item = (struct item){need->library, .needed_by = parent, .optional = true, .request = request};
-    item->copy = request_find(resolver, request, request->scan, request->majors);
-    if (item->copy)
+    item->copy = request_find(resolver, request, request->majors);
+
+    /* Without its parent's minor, a copy from elsewhere would be a guess. */
+    if (item->copy || (need->library->flags & SONAME_HAS_MINOR && !need->soname))
         return item;
 
     request->scan = scan_of(resolver, need->library);
-    item->copy = request_find(resolver, request, request->scan, request->majors);
+    item->copy = request_find(resolver, request, request->majors);
     if (item->copy && need->library->package == parent->component->package &&
         !foreign_part_allowed(question, parent->copy, item->copy, need->optional))
         item->copy = NULL;

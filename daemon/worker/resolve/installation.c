@@ -47,6 +47,7 @@ bool prefix_is_system(const char *prefix)
            text_equal(prefix, "/usr/local");
 }
 
+/* For a library, any other that tells its major will do. */
 static bool prefix_has(struct resolver *resolver, const char *prefix, const char *name,
                        enum kind kind)
 {
@@ -55,7 +56,7 @@ static bool prefix_has(struct resolver *resolver, const char *prefix, const char
 
     ARRAY_FOR_EACH (directory, directories)
         if (kind == KIND_LIBRARY
-                ? library_paths_in(resolver, *directory, component).count
+                ? directory_majors(resolver, *directory) != MAJORS_ANY
                 : view_exists(resolver->view, path_join(*directory, component->file)))
             return true;
     return false;
@@ -76,6 +77,8 @@ bool prefix_has_toolkit(struct resolver *resolver, const char *prefix, enum fami
     if (home)
         return resolver_same_file(resolver, home, prefix);
     return prefix_has(resolver, prefix, "cudart", KIND_HEADER) ||
+           prefix_has(resolver, prefix, "cuda", KIND_HEADER) ||
+           prefix_has(resolver, prefix, "device", KIND_BITCODE) ||
            prefix_has(resolver, prefix, "cudart", KIND_LIBRARY) ||
            json_get(resolver_read_json(resolver, path_join(prefix, "version.json")), "cuda");
 }
@@ -187,6 +190,21 @@ const char *installation_version(struct resolver *resolver, const struct install
     return stated ? stated : runtime;
 }
 
+/* A link's own name counts only where the real one, such as libcudart.so.11.8.89, is no soname's.
+ */
+static majors_t path_majors(struct resolver *resolver, const struct component *library,
+                            const char *path)
+{
+    const char *paths[] = {view_real_path(resolver->view, path), path};
+
+    for (size_t i = 0; paths[0] && i < LENGTH(paths); i++) {
+        const char *soname = library_soname_of(library, path_name(paths[i]));
+        if (majors_single(library_soname_majors(library, soname)))
+            return library_soname_majors(library, soname);
+    }
+    return 0;
+}
+
 majors_t directory_majors(struct resolver *resolver, const char *directory)
 {
     static const char *const telling[] = {"cudart",    "cublas", "nvrtc",
@@ -196,14 +214,8 @@ majors_t directory_majors(struct resolver *resolver, const char *directory)
     for (size_t i = 0; i < LENGTH(telling); i++) {
         const struct component *library = catalog_find(telling[i], KIND_LIBRARY);
         struct strings paths = library_paths_in(resolver, directory, library);
-        ARRAY_FOR_EACH (path, paths) {
-            const char *real_path = view_real_path(resolver->view, *path);
-            majors_t majors =
-                real_path ? library_soname_majors(library,
-                                                  library_soname_of(library, path_name(real_path)))
-                          : 0;
-            shown |= majors_single(majors) ? majors : 0;
-        }
+        ARRAY_FOR_EACH (path, paths)
+            shown |= path_majors(resolver, library, *path);
     }
     return shown ? shown : MAJORS_ANY;
 }

@@ -68,8 +68,7 @@ static size_t count_served(const struct question *question, majors_t majors)
 
     ARRAY_FOR_EACH (request, question->requests)
         count += !component_is_bound((*request)->component) ||
-                 request_find(question->resolver, *request,
-                              scan_of(question->resolver, (*request)->component), majors);
+                 request_find(question->resolver, *request, majors);
     return count;
 }
 
@@ -188,11 +187,26 @@ static majors_t evident_majors(const struct question *question)
     ARRAY_FOR_EACH (request, question->requests) {
         if (!component_is_bound((*request)->component))
             continue;
-        struct copies copies = resolver_copies(question->resolver, (*request)->component);
+        struct copies copies = scan_copies(question->resolver, (*request)->scan);
         ARRAY_FOR_EACH (copy, copies)
             if (majors_single((*copy)->majors) &&
                 !request_objection(question->resolver, *request, *copy))
                 majors |= (*copy)->majors;
+    }
+    return majors;
+}
+
+/* The majors that any toolkit library is known to be for. */
+static majors_t installed_majors(struct resolver *resolver)
+{
+    majors_t majors = 0;
+
+    for (const struct component *library = catalog_libraries; library->name; library++) {
+        if (library->package->family != FAMILY_TOOLKIT)
+            continue;
+        struct copies copies = resolver_copies(resolver, library);
+        ARRAY_FOR_EACH (copy, copies)
+            majors |= majors_single((*copy)->majors) ? (*copy)->majors : 0;
     }
     return majors;
 }
@@ -202,7 +216,7 @@ static void question_prefer_highest(struct question *question, majors_t majors)
     struct resolver *resolver = question->resolver;
 
     if (majors_single(majors)) {
-        question_settle(question, majors, "the one that has the most of what was asked for");
+        question_settle(question, majors, "the one that has what was asked for");
         return;
     }
 
@@ -215,8 +229,9 @@ static void question_prefer_highest(struct question *question, majors_t majors)
 
 void question_choose_major(struct question *question)
 {
-    bool any_bound = false;
-    bool any_cuda = false;
+    bool general = !question->requests.count;
+    bool any_bound = general;
+    bool any_cuda = general;
     size_t most;
 
     ARRAY_FOR_EACH (request, question->requests) {
@@ -237,7 +252,8 @@ void question_choose_major(struct question *question)
         return;
 
     /* Where no file tells its major, none is made up. */
-    majors_t evident = best & evident_majors(question);
+    majors_t evident =
+        best & (general ? installed_majors(question->resolver) : evident_majors(question));
     if (evident || (limited && best != MAJORS_ANY))
         question_prefer_highest(question, evident ? evident : best);
     else

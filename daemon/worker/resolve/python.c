@@ -66,7 +66,11 @@ bool resolver_choose_python(struct resolver *resolver, const char *path)
 
     if (!found && *path)
         found = call_absolute_path(resolver->call, path);
-    if (!found || !view_exists(resolver->view, found))
+
+    /* A venv that was copied here may have lost the interpreter behind its link. */
+    const char *target;
+    if (!found ||
+        (!view_exists(resolver->view, found) && view_read_link(resolver->view, found, &target) < 0))
         return false;
 
     const struct python *python;

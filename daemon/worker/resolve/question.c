@@ -9,6 +9,7 @@ struct query query_from_call(const struct call *call)
 {
     return (struct query){
         .names = call_get_strings(call, "names"),
+        .file = json_get_string(call->params, "file"),
         .kind = json_get_string(call->params, "kind"),
         .cuda = json_get_string(call->params, "cuda"),
         .pins = json_get_string(call->params, "pins"),
@@ -102,6 +103,7 @@ static bool question_add_name(struct question *question, const char *name, enum 
 
     struct request *request = request_new(question, component);
     const char *ending = component->kind == KIND_LIBRARY ? strstr(name, ".so") : NULL;
+    request->scan = scan_of(question->resolver, component);
     ARRAY_PUSH(question->requests, request);
     if (!ending)
         return true;
@@ -111,6 +113,22 @@ static bool question_add_name(struct question *question, const char *name, enum 
     return question_hold(question,
                          library_soname_majors(component, library_soname_of(component, file_name)),
                          file_name);
+}
+
+static bool question_add_file(struct question *question, const char *file)
+{
+    struct resolver *resolver = question->resolver;
+    const char *path = call_absolute_path(resolver->call, file);
+    const struct copy *known = path ? resolver_identify(resolver, path) : NULL;
+
+    if (!known)
+        return true;
+
+    struct request *request = POOL_NEW(struct request);
+    request->component = known->component;
+    request->scan = scan_of_library(resolver, known->component, known->object);
+    ARRAY_PUSH(question->requests, request);
+    return question_hold(question, known->majors, path);
 }
 
 static bool question_parse_major(struct question *question)
@@ -143,6 +161,8 @@ bool question_parse(struct question *question)
     if (query->all && query->loader)
         return call_fail(call, ERROR_PARAMS, "--all and --loader exclude each other");
     if (!query_parse_kind(call, query, &kind) || !question_parse_major(question))
+        return false;
+    if (query->file && !question_add_file(question, query->file))
         return false;
     ARRAY_FOR_EACH (name, query->names)
         if (!question_add_name(question, *name, kind))
@@ -183,11 +203,11 @@ const char *request_objection(struct resolver *resolver, const struct request *r
 }
 
 const struct copy *request_find(struct resolver *resolver, const struct request *request,
-                                struct scan *scan, majors_t majors)
+                                majors_t majors)
 {
     const struct copy *copy;
 
-    for (size_t i = 0; (copy = scan_copy(resolver, scan, i)); i++)
+    for (size_t i = 0; (copy = scan_copy(resolver, request->scan, i)); i++)
         if (copy->majors & majors && !request_objection(resolver, request, copy))
             return copy;
     return NULL;

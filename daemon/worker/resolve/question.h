@@ -51,9 +51,9 @@ bool component_is_bound(const struct component *component);
 const char *request_objection(struct resolver *resolver, const struct request *request,
                               const struct copy *copy);
 
-/* The first copy in @scan that suits @request and is of one of @majors, or NULL. */
+/* The first copy in its scan that suits @request and is of one of @majors, or NULL. */
 const struct copy *request_find(struct resolver *resolver, const struct request *request,
-                                struct scan *scan, majors_t majors);
+                                majors_t majors);
 
 /* pins.c */
 

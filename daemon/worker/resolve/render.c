@@ -40,13 +40,23 @@ static void render_steps(cJSON *array, struct resolver *resolver, const struct i
     }
 }
 
+/* Even where the question's major has none, so that a client can tell a copy that it has loaded. */
+static const char *item_any_soname(const struct item *item)
+{
+    if (item->soname || item->component->kind != KIND_LIBRARY)
+        return item->soname;
+
+    const char *newest = library_sonames(item->component, MAJORS_ANY).items[0];
+    return text_ends_with(newest, "*") ? library_link_name(item->component) : newest;
+}
+
 void render_item(cJSON *items, struct resolver *resolver, const struct answer *answer,
                  const struct item *item, bool explain)
 {
     const struct object *opened = item_loader_object(resolver, item);
     cJSON *object = json_push_object(items);
 
-    render_copy(object, resolver, item->component, item->copy, item->soname);
+    render_copy(object, resolver, item->component, item->copy, item_any_soname(item));
     json_add_string(object, "loader_path", opened ? opened->path : NULL);
     json_add_string(object, "needed_by", item->needed_by ? item->needed_by->component->name : NULL);
     cJSON_AddBoolToObject(object, "optional", item->optional);

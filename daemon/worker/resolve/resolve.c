@@ -6,13 +6,12 @@
 /* A program or root that the caller's variables name stands, unless the question names a major. */
 static const struct copy *find_tool(struct question *question, const struct request *request)
 {
-    const struct copy *first = request_find(question->resolver, request, request->scan, MAJORS_ANY);
+    const struct copy *first = request_find(question->resolver, request, MAJORS_ANY);
 
     if (!first || (first->notes->place->leads && !question->major_named))
         return first;
 
-    const struct copy *fitting =
-        request_find(question->resolver, request, request->scan, question->majors);
+    const struct copy *fitting = request_find(question->resolver, request, question->majors);
     return fitting ? fitting : first;
 }
 
@@ -21,18 +20,17 @@ static struct item *item_find(struct question *question, struct request *request
     const struct component *component = request->component;
     struct item *item = POOL_NEW(struct item);
 
-    request->scan = scan_of(question->resolver, component);
     request->majors = component_is_bound(component) ? question->majors : MAJORS_ANY;
     *item = (struct item){.component = component, .request = request};
     item->copy = component->kind == KIND_PROGRAM || component->kind == KIND_ROOT
                      ? find_tool(question, request)
-                     : request_find(question->resolver, request, request->scan, request->majors);
+                     : request_find(question->resolver, request, request->majors);
     if (item->copy && !question->mixes)
         question->majors = majors_narrow(question->majors, item->copy->majors);
     return item;
 }
 
-/* For a miss, the first soname at which the loader would stop, or else the likeliest. */
+/* For a miss, the first soname at which the loader would stop, or else the newest. */
 static const char *item_soname(struct resolver *resolver, const struct item *item)
 {
     const struct request *request = item->request;
@@ -53,7 +51,7 @@ static const char *item_soname(struct resolver *resolver, const struct item *ite
             return *soname;
         ARRAY_PUSH(exact, *soname);
     }
-    return exact.count == 1 ? exact.items[0] : NULL;
+    return exact.count ? exact.items[0] : NULL;
 }
 
 const struct object *item_loader_object(struct resolver *resolver, const struct item *item)
@@ -97,6 +95,17 @@ static void warn_of_shared_path(struct question *question, const struct copy *co
         strings_join(described, " and to "));
 }
 
+static void warn_of_missing_part(struct question *question, const struct item *item)
+{
+    const struct component *parent = item->needed_by->component;
+
+    warnings_add(
+        &question->answer->warnings, "missing-part", NULL,
+        resolver_install_advice(question->resolver, parent, majors_single(question->majors)),
+        "%s loads without %s, but fails when it is used.", parent->name,
+        item->soname ? item->soname : item->component->name);
+}
+
 static void warn_of_item(struct question *question, const struct item *item)
 {
     struct resolver *resolver = question->resolver;
@@ -131,7 +140,7 @@ static void answer_add_spares(struct question *question)
     ARRAY_FOR_EACH (item, chosen) {
         struct copies copies = (*item)->needed_by
                                    ? (struct copies){0}
-                                   : resolver_copies(question->resolver, (*item)->component);
+                                   : scan_copies(question->resolver, (*item)->request->scan);
         size_t known = answer->items.count;
         ARRAY_FOR_EACH (copy, copies) {
             struct item *spare = POOL_NEW(struct item);
@@ -195,6 +204,8 @@ const struct answer *resolve(struct resolver *resolver, const struct query *quer
             item_follow_loader(resolver, *item);
         if ((*item)->copy)
             warn_of_item(&question, *item);
+        else if ((*item)->optional && (*item)->component->flags & SONAME_HAS_MINOR)
+            warn_of_missing_part(&question, *item);
     }
     answer->cuda = majors_single(question.mixes ? shared_majors(answer) : question.majors);
     if (!answer->cuda)

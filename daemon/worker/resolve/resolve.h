@@ -123,7 +123,8 @@ struct copies resolver_copies(struct resolver *resolver, const struct component 
 /* Questions. */
 
 struct query {
-    struct strings names;
+    struct strings names; /* With none and no file, the answer is only a major. */
+    const char *file; /* A library to take as it is. It is no item unless the catalog knows it. */
     const char *kind; /* These three as the params of "where" spell them. */
     const char *cuda;
     const char *pins;

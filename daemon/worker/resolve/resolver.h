@@ -84,7 +84,7 @@ const char *prefix_of_directory(const char *directory);
 /* Whether @prefix is /usr or the like, whose directories are large and hold unrelated packages. */
 bool prefix_is_system(const char *prefix);
 
-/* Whether @prefix has a compiler, headers or a runtime of @family. */
+/* Whether @prefix has a compiler, headers or libraries of @family. */
 bool prefix_has_toolkit(struct resolver *resolver, const char *prefix, enum family family);
 
 /* The installation at the existing @prefix, or of the wheels in that site directory. */

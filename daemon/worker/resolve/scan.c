@@ -90,7 +90,9 @@ static const char *file_objection(const struct component *component, const struc
         return "is not a file";
     if (component->kind == KIND_PROGRAM && !(stat->st_mode & 0111))
         return "is not executable";
-    return stat->st_size ? NULL : "is empty";
+
+    /* An image that was built with the driver mounted keeps the mount points. */
+    return component->package->family == FAMILY_DRIVER && !stat->st_size ? "is empty" : NULL;
 }
 
 /* @file shows that the component is there, and @answer is what the caller wants of it. */
@@ -225,6 +227,16 @@ struct scan *scan_of_places(struct resolver *resolver, const struct component *c
     return scan;
 }
 
+struct scan *scan_of_library(struct resolver *resolver, const struct component *library,
+                             const struct object *object)
+{
+    static const struct place given = {.type = PLACE_LIBRARIES, .via = "file"};
+    struct scan *scan = scan_of_places(resolver, library, (struct places){0});
+
+    scan_accept(resolver, scan, &given, object->path, object);
+    return scan;
+}
+
 const struct copy *scan_copy(struct resolver *resolver, struct scan *scan, size_t index)
 {
     while (index >= scan->copies.count)
@@ -233,12 +245,15 @@ const struct copy *scan_copy(struct resolver *resolver, struct scan *scan, size_
     return scan->copies.items[index];
 }
 
-struct copies resolver_copies(struct resolver *resolver, const struct component *component)
+struct copies scan_copies(struct resolver *resolver, struct scan *scan)
 {
-    struct scan *scan = scan_of(resolver, component);
-
     scan_copy(resolver, scan, SIZE_MAX);
     return scan->copies;
+}
+
+struct copies resolver_copies(struct resolver *resolver, const struct component *component)
+{
+    return scan_copies(resolver, scan_of(resolver, component));
 }
 
 struct steps resolver_steps(struct resolver *resolver, const struct component *component)

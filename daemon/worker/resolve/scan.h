@@ -19,8 +19,15 @@ struct scan *scan_of(struct resolver *resolver, const struct component *componen
 struct scan *scan_of_places(struct resolver *resolver, const struct component *component,
                             struct places places);
 
+/* A finished scan that has found just @object. */
+struct scan *scan_of_library(struct resolver *resolver, const struct component *library,
+                             const struct object *object);
+
 /* The copy at @index in search order, or NULL if there are no more. */
 const struct copy *scan_copy(struct resolver *resolver, struct scan *scan, size_t index);
+
+/* All its copies. */
+struct copies scan_copies(struct resolver *resolver, struct scan *scan);
 
 /* Why @object cannot serve as @library, or NULL if it can. */
 const char *library_objection(struct resolver *resolver, const struct component *library,

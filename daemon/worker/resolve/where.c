@@ -5,7 +5,7 @@ static cJSON *where_run(struct call *call)
 {
     struct query query = query_from_call(call);
 
-    if (!query.names.count)
+    if (!query.names.count && !query.file)
         return call_fail(call, ERROR_PARAMS, "give at least one name, such as cublas");
 
     struct resolver *resolver = resolver_new(call);
@@ -24,11 +24,17 @@ static cJSON *where_run(struct call *call)
 }
 
 static const struct param where_params[] = {
-    {"names", PARAM_STRINGS, true}, {"kind", PARAM_STRING},
-    {"cuda", PARAM_VERSION},        {"all", PARAM_BOOL},
-    {"deps", PARAM_BOOL},           {"loader", PARAM_BOOL},
-    {"explain", PARAM_BOOL},        {"python", PARAM_STRING},
-    {"pins", PARAM_STRING},         {NULL},
+    {"names", PARAM_STRINGS},
+    {"file", PARAM_STRING},
+    {"kind", PARAM_STRING},
+    {"cuda", PARAM_VERSION},
+    {"all", PARAM_BOOL},
+    {"deps", PARAM_BOOL},
+    {"loader", PARAM_BOOL},
+    {"explain", PARAM_BOOL},
+    {"python", PARAM_STRING},
+    {"pins", PARAM_STRING},
+    {NULL},
 };
 
 const struct handler where_handler = {where_params, where_run};
