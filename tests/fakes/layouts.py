@@ -102,9 +102,12 @@ def _compiler_files(prefix, nvcc=True):
     write(prefix / "nvvm/libdevice/libdevice.10.bc", b"BC\xc0\xde")
 
 
+def target_name(machine=elf.NATIVE):
+    return f"{'sbsa' if machine == 'aarch64' else machine}-linux"
+
+
 def _target(prefix, options):
-    machine = options.get("machine", elf.NATIVE)
-    return prefix / "targets" / f"{'sbsa' if machine == 'aarch64' else machine}-linux"
+    return prefix / "targets" / target_name(options.get("machine", elf.NATIVE))
 
 
 def toolkit(prefix, cuda, packages=USUAL, nvcc=True, release_file=True, **options):
@@ -210,7 +213,9 @@ def conda(prefix, cuda=None, packages=USUAL, nvcc=False, **options):
         record_conda(prefix, PACKAGES[package].conda, version_of(package, cuda), files)
     if nvcc:
         files = _files_written(prefix, lambda: _compiler_files(prefix))
-        record_conda(prefix, "cuda-nvcc-tools", RELEASES[cuda], files)
+        for name, top in (("cuda-nvcc-tools", "bin"), ("cuda-nvvm-tools", "nvvm")):
+            record_conda(prefix, name, RELEASES[cuda],
+                         [file for file in files if prefix / top in file.parents])
     return site
 
 

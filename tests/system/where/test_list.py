@@ -1,0 +1,54 @@
+"""cudaq list."""
+import pytest
+
+from fakes import elf, layouts
+from harness.tree import LIBDIR
+
+SITE = "/venv/lib/python3.12/site-packages"
+
+
+@pytest.fixture
+def machine(tree):
+    layouts.wheel(layouts.venv(tree / "venv"), "cudart", 12)
+    layouts.conda(tree / "conda", 11, ["cublas"])
+    layouts.toolkit(tree / "usr/local/cuda-13.0", 13)
+    (tree / "usr/local/cuda").symlink_to("cuda-13.0")
+    elf.library(tree / LIBDIR / "libcuda.so.1", "libcuda.so.1")
+    return tree
+
+
+def installations(tree, *arguments):
+    result = tree.json("list", *arguments, VIRTUAL_ENV="/venv", CONDA_PREFIX="/conda")
+    return result["installations"]
+
+
+def test_installations_in_search_order(machine):
+    found = installations(machine)
+    assert [(one["type"], one["path"], one["version"], one["cuda"]) for one in found] == [
+        ("wheels", SITE, "12.4", 12), ("conda", "/conda", "11.8", 11),
+        ("system", "/usr", None, None),
+        ("toolkit", "/usr/local/cuda-13.0", "13.0.1", 13)]
+    assert [(part["name"], part["kind"], part["version"]) for part in found[1]["components"]] == [
+        ("cublas", "library", "11.11.3.6"), ("cublasLt", "library", "11.11.3.6"),
+        ("cublas", "header", "11.11.3.6"), ("cuda", "root", "11.8")]
+
+
+def test_filters(machine):
+    assert [one["type"] for one in installations(machine, "--cuda=12")] == ["wheels", "system"]
+    (toolkit,) = installations(machine, "--kind=program")
+    assert [part["name"] for part in toolkit["components"]] == ["nvcc", "ptxas"]
+    machine.run("list", "--kind=fish", status=2)
+
+
+def test_text(machine):
+    done = machine.run("list", "--kind=library", "--python=/venv", "--cuda=12", status=0)
+    assert done.stdout == (
+        f"{SITE}  wheels, CUDA 12.4\n"
+        "  cudart  library  12.4.127  nvidia/cuda_runtime/lib/libcudart.so.12\n\n"
+        "/usr  system\n"
+        f"  cuda  library  -  {LIBDIR[4:]}/libcuda.so.1\n")
+
+
+def test_nothing_installed(tree):
+    done = tree.run("list", status=1)
+    assert done.stdout == "" and "nothing was found" in done.stderr

@@ -1,0 +1,79 @@
+"""--pins: CuPy's _wheel.json."""
+import json
+
+import pytest
+
+from fakes import layouts
+from harness import write
+from harness.tree import LIBDIR
+
+CUTENSOR = {"version": "2.4.1", "min_pypi_version": "2.3.0",
+            "filenames": ["libcutensor.so.2.4.1", "libcutensorMg.so.2.4.1"]}
+
+
+def pins(tree, **fields):
+    write(tree / "_wheel.json",
+          json.dumps({"cuda": "12.x", "packaging": "pip", "cutensor": CUTENSOR, **fields}))
+    return "--pins=/_wheel.json"
+
+
+def test_its_cuda_version_serves_every_name(tree):
+    layouts.toolkit(tree / "usr/local/cuda", 13)
+    layouts.toolkit(tree / "usr/local/cuda-12.4", 12)
+    assert tree.where(pins(tree), "cublas", CUDA_HOME="/usr/local/cuda")["cuda"] == 12
+    assert "_wheel.json is for CUDA 12" in tree.run("where", pins(tree), "--cuda=13", "cublas",
+                                                    status=2).stderr
+
+
+@pytest.mark.parametrize("cuda, version, reason", [
+    (12, "2.3.0", None), (12, "2.10.0", None), (12, "2.2.9", "older than the pinned 2.3.0"),
+    (12, "1.7.0", "want major 2"), (12, "3.0.0", "want major 2"), (13, "2.4.1", "is for CUDA 13")])
+def test_a_wheel_must_be_of_the_same_major_and_not_older(tree, cuda, version, reason):
+    layouts.wheel(layouts.venv(tree / "venv"), "cutensor", cuda, version)
+    item = tree.item(pins(tree), "cutensor", VIRTUAL_ENV="/venv")
+    if reason:
+        assert reason in item["hint"] and "pip install 'cutensor-cu12==2.4.1.*'" in item["hint"]
+    else:
+        assert item["version"] == version
+
+
+def test_without_a_minimum_the_pinned_version_is_the_oldest(tree):
+    layouts.wheel(layouts.venv(tree / "venv"), "nccl", 12, "2.21.5")
+    for version, found in (("2.16.2", True), ("2.25.1", False)):
+        option = pins(tree, nccl={"version": version, "filename": f"libnccl.so.{version}"})
+        assert bool(tree.path(option, "nccl", VIRTUAL_ENV="/venv")) == found
+
+
+@pytest.mark.parametrize("base, env", [("/home/.cupy/cuda_lib", {"HOME": "/home"}),
+                                       ("/libs", {"CUPY_CUDA_LIB_PATH": "/libs"})])
+def test_the_cuda_lib_tree(tree, base, env):
+    for cuda, version in ((12, "2.4.1"), (12, "2.5.0"), (13, "2.4.1")):
+        layouts.library(tree / base / f"{cuda}.x/cutensor/{version}/lib", "cutensor", cuda, version)
+    assert tree.path(pins(tree), "cutensor", **env) == (
+        f"{base}/12.x/cutensor/2.4.1/lib/libcutensor.so.2")
+    assert tree.item("--cuda=12", "cutensor", **env)["version"] == "2.5.0"
+    assert tree.path(pins(tree, packaging="conda"), "cutensor", **env) is None
+
+
+def test_elsewhere_the_file_must_have_the_pinned_name(tree):
+    layouts.library(tree / "newer", "cutensor", 12, "2.5.0")
+    hint = tree.item(pins(tree), "cutensor", LD_LIBRARY_PATH="/newer")["hint"]
+    assert "/newer/libcutensor.so.2 is not the pinned libcutensor.so.2.4.1" in hint
+    assert tree.path(pins(tree, packaging="conda"), "cutensor", LD_LIBRARY_PATH="/newer")
+
+    layouts.library(tree / LIBDIR, "cutensor", 12, "2.4.1")
+    assert tree.item(pins(tree), "cutensor", LD_LIBRARY_PATH="/newer")["version"] == "2.4.1"
+
+
+@pytest.mark.parametrize("text", [None, "", "{", "[]", "{}", '{"cuda": 12}', '{"cuda": "x"}'])
+def test_bad_pins(tree, text):
+    if text is not None:
+        write(tree / "pins", text)
+    assert "/pins" in tree.run("where", "--pins=/pins", "cublas", status=2).stderr
+
+
+@pytest.mark.parametrize("entry", [
+    None, 1, {"version": 2}, {"version": "2", "filenames": [1, "../x"]}])
+def test_odd_entries_do_no_harm(tree, entry):
+    layouts.library(tree / LIBDIR, "cutensor", 12)
+    assert tree.path(pins(tree, cutensor=entry), "cutensor")

@@ -1,0 +1,57 @@
+/* The text formats that give versions: wheel records and header macros. */
+#include "formats/macros.h"
+#include "formats/python.h"
+#include "unit.h"
+
+TEST(records_are_csv)
+{
+    struct recorded_files files =
+        wheel_record_parse("a/b.so,sha256=x,12\r\n\"c,\"\"d\"\"\",,\n\nbare\n\"\n,,,\ne,h,-1");
+
+    assert_int_equal(files.count, 5);
+    assert_string_equal(files.items[0].path, "a/b.so");
+    assert_int_equal(files.items[0].size, 12);
+    assert_string_equal(files.items[1].path, "c,\"d\"");
+    assert_true(files.items[1].size < 0);
+    assert_string_equal(files.items[2].path, "bare");
+    assert_true(files.items[4].size < 0);
+}
+
+TEST(dist_info_names_are_normalised)
+{
+    const char *name;
+    const char *version;
+
+    assert_true(dist_info_parse("Nvidia_NCCL.cu12-2.28.9.post1.dist-info", &name, &version));
+    assert_string_equal(name, "nvidia-nccl-cu12");
+    assert_string_equal(version, "2.28.9.post1");
+    assert_false(dist_info_parse("nvidia-nccl.dist-info", &name, &version));
+    assert_false(dist_info_parse("-1.dist-info", &name, &version));
+    assert_false(dist_info_parse("nccl-2.egg-info", &name, &version));
+}
+
+TEST(only_plain_numbers_count)
+{
+    const char *text = "// #define A 1\n#define AB 2\n\n  # define\tA 3 /* c */\r\n#define A 4\n"
+                       "#define VIA A\n#define SUM 1 + 2\n#define HALF 8/2\n#define LOOP LOOP\n"
+                       "#define CALL(x) 5\n#define EMPTY\n#define LAST 6";
+
+    assert_int_equal(header_macro(text, "A"), 3);
+    assert_int_equal(header_macro(text, "VIA"), 3);
+    assert_int_equal(header_macro(text, "LAST"), 6);
+
+    static const char *const unknown[] = {"SUM", "HALF", "LOOP", "CALL", "EMPTY", "ABSENT"};
+    for (size_t i = 0; i < LENGTH(unknown); i++)
+        assert_true(header_macro(text, unknown[i]) < 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(records_are_csv),
+        cmocka_unit_test(dist_info_names_are_normalised),
+        cmocka_unit_test(only_plain_numbers_count),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
