@@ -91,6 +91,7 @@ struct cudaq_client *cudaq_client_free(struct cudaq_client *client)
     free(client->socket);
     free(client->root);
     free(client->config_file);
+    free(client->cuda);
     cJSON_Delete(client->overrides);
     buffer_deinit(&client->error);
     buffer_deinit(&client->source);

@@ -12,6 +12,7 @@ struct cudaq_client {
     char *socket; /* NULL for the default one. */
     char *root;
     char *config_file;
+    char *cuda;
     cJSON *overrides; /* Variables: a string sets one, null unsets it. */
     bool use_daemon;
     int timeout;

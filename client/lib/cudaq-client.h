@@ -90,6 +90,31 @@ int cudaq_client_call(struct cudaq_client *client, const char *method, const cha
  */
 int cudaq_client_find_library(struct cudaq_client *client, const char *name, char **path);
 
+/*
+ * Limits cudaq_client_find_library() and cudaq_client_load() to a CUDA @version, such as "12", or
+ * lifts the limit if that is NULL. Set it when you load several libraries, so that they are one
+ * set.
+ */
+int cudaq_client_set_cuda(struct cudaq_client *client, const char *version);
+
+/*
+ * Loads a library by @name, soname or absolute path, after all that it needs, and sets *@handle as
+ * dlopen() would. @flags are dlopen()'s, and 0 means RTLD_NOW | RTLD_GLOBAL. Nothing is ever
+ * unloaded, even by dlclose(). The timeout covers the search, not the libraries' constructors.
+ *
+ * A copy that the process has already loaded wins: then it returns 1 instead of 0. If no major was
+ * asked for, that of a CUDA runtime already in the process is taken. Besides the usual errors:
+ *
+ *     -ENOPKG   It is not installed.
+ *     -EEXIST   The copy already loaded is of another major than was asked for.
+ *     -ELIBBAD  dlopen() failed. The error text has dlerror()'s.
+ */
+int cudaq_client_load(struct cudaq_client *client, const char *name, int flags, void **handle);
+
+/* Sets *@address to the symbol @name of @handle. A symbol may be NULL; a missing one is -ENOENT. */
+int cudaq_client_symbol(struct cudaq_client *client, void *handle, const char *name,
+                        void **address);
+
 /* Starts to follow the answer to a question, in place of any earlier watch. Does not block. */
 int cudaq_client_watch(struct cudaq_client *client, const char *method, const char *params);
 

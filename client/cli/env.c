@@ -1,0 +1,95 @@
+/* cudaq env: the variables that make components reachable, for a shell to evaluate. */
+#include "client/cli/env.h"
+
+#include "client/cli/print.h"
+#include "client/cli/warnings.h"
+#include "common/text.h"
+
+static bool item_is_missed(const cJSON *item)
+{
+    return !json_get_string(item, "path") && !json_get_bool(item, "optional");
+}
+
+bool env_is_yes(const cJSON *result)
+{
+    const cJSON *items = json_get(result, "items");
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, items)
+        if (item_is_missed(item))
+            return false;
+    return true;
+}
+
+void env_print_shortfalls(const cJSON *result)
+{
+    const cJSON *items = json_get(result, "items");
+    const cJSON *unreachable = json_get(result, "unreachable");
+    const cJSON *item;
+
+    print_warnings(result);
+    cJSON_ArrayForEach (item, items)
+        if (item_is_missed(item))
+            print_lines(output_stderr(), "cudaq: ", json_get_string(item, "hint"));
+    cJSON_ArrayForEach (item, unreachable)
+        cli_warn("no LD_LIBRARY_PATH gives %s along with the rest; open it by its path",
+                 item->valuestring);
+}
+
+/* Unlike sh, fish knows two escapes inside single quotes. */
+static const char *fish_quote(const char *text)
+{
+    text = strings_join(strings_split(text, "\\"), "\\\\");
+    return pool_printf("'%s'", strings_join(strings_split(text, "'"), "\\'"));
+}
+
+static int env_prepare(struct invocation *invocation)
+{
+    const char *shell = json_get_string(invocation->local, "shell");
+
+    if (shell && !strings_contain(strings_split("sh bash zsh fish", " "), shell))
+        return cli_fail(EXIT_USAGE, "--shell must be sh, bash, zsh or fish, not \"%s\"", shell);
+    return EXIT_YES;
+}
+
+static int env_print(const struct invocation *invocation, const cJSON *result, struct output *out)
+{
+    bool fish = text_equal(json_get_string(invocation->local, "shell"), "fish");
+    const cJSON *variables = json_get(result, "variables");
+    const cJSON *variable;
+
+    env_print_shortfalls(result);
+    cJSON_ArrayForEach (variable, variables) {
+        const char *name = variable->string;
+        const char *value = variable->valuestring ?: "";
+        const char *line = fish
+                               ? pool_printf("set -gx %s %s;", fish_quote(name), fish_quote(value))
+                               : pool_printf("export %s=%s", shell_quote(name), shell_quote(value));
+
+        fprintf(out->file, "%s\n", out->terminal ? safe(line) : line);
+    }
+    return EXIT_YES;
+}
+
+const struct command_option env_options[] = {
+    {"shell", OPTION_STRING, "SHELL", "Quote for sh (the default) or fish", .local = true},
+    {"kind", OPTION_STRING, "KIND", "library, header, program, static or root"},
+    {"cuda", OPTION_STRING, "VERSION", "Only this CUDA, such as 12 or 12.4; any lets majors mix"},
+    {"python", OPTION_STRING, "PATH", "Search the wheels of this interpreter or environment"},
+    {"pins", OPTION_STRING, "FILE", "Honour the versions in CuPy's _wheel.json"},
+    {NULL},
+};
+
+const struct command env_command = {
+    .name = "env",
+    .operands = "[NAME...]",
+    .summary = "Print the variables that make these components, or all libraries, reachable",
+    .examples = "eval \"$(cudaq env cudnn)\"\n"
+                "cudaq env --shell fish | source\n"
+                "cudaq env --kind root cuda\n",
+    .options = env_options,
+    .operand_param = "names",
+    .prepare = env_prepare,
+    .is_yes = env_is_yes,
+    .print = env_print,
+};

@@ -1,0 +1,249 @@
+/* Finding and loading libraries, for programs that want no JSON. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "client/lib/client.h"
+#include "common/text.h"
+
+#define RUNTIME_STEM "libcudart"
+
+/* The copies of one library that this process has loaded. */
+struct loaded {
+    const char *stem; /* What precedes ".so" in their file names, and its length. */
+    size_t stem_size;
+    cJSON *paths;
+    bool failed;
+};
+
+int cudaq_client_set_cuda(struct cudaq_client *client, const char *version)
+{
+    char *copy = version ? strdup(version) : NULL;
+
+    if (version && !copy)
+        return client_fail_memory(client);
+    free(client->cuda);
+    client->cuda = copy;
+    return 0;
+}
+
+/* Asks "where" about a library's name, soname or path. The caller deletes *@result. */
+static int library_ask(struct cudaq_client *client, const char *name, const char *cuda, bool deps,
+                       cJSON **result)
+{
+    CLEANUP(json_freep) cJSON *params = cJSON_CreateObject();
+
+    if (!name)
+        return client_fail(client, -EINVAL, "a library needs a name");
+    if (!(*name == '/' ? json_add_string(params, "file", name)
+                       : json_add_strings(params, "names", &name, 1)) ||
+        !json_add_string(params, "kind", "library") || !json_add_string(params, "cuda", cuda) ||
+        !cJSON_AddBoolToObject(params, "deps", deps))
+        return client_fail_memory(client);
+    return client_call_json(client, "where", params, result);
+}
+
+/* The item that was asked for, as against its dependencies; or NULL. */
+static const cJSON *result_subject(const cJSON *result)
+{
+    const cJSON *items = json_get(result, "items");
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, items)
+        if (!json_get_string(item, "needed_by"))
+            return item;
+    return NULL;
+}
+
+static int item_report_miss(struct cudaq_client *client, int error, const cJSON *item)
+{
+    return client_fail(client, error, "%s", json_get_string(item, "hint") ?: "it was not found");
+}
+
+int cudaq_client_find_library(struct cudaq_client *client, const char *name, char **path)
+{
+    CLEANUP(json_freep) cJSON *result = NULL;
+    int r = library_ask(client, name, client->cuda, false, &result);
+
+    if (r < 0)
+        return r;
+
+    const char *found = json_get_string(result_subject(result), "path");
+    char *copy = found ? strdup(found) : NULL;
+    if (found && !copy)
+        return client_fail_memory(client);
+    *path = copy;
+    return found ? 0 : item_report_miss(client, 0, result_subject(result));
+}
+
+static int loaded_visit(struct dl_phdr_info *info, UNUSED size_t size, void *data)
+{
+    struct loaded *loaded = data;
+    const char *slash = strrchr(info->dlpi_name, '/');
+    const char *name = slash ? slash + 1 : info->dlpi_name;
+
+    if (strncmp(name, loaded->stem, loaded->stem_size) == 0 &&
+        text_after(name + loaded->stem_size, ".so"))
+        loaded->failed |= !json_push_string(loaded->paths, info->dlpi_name);
+    return 0;
+}
+
+/* Returns the paths of the loaded libraries with @soname's stem, or NULL if memory ran out. */
+static cJSON *loaded_list(const char *soname)
+{
+    const char *end = strstr(soname, ".so");
+    struct loaded loaded = {soname, end ? (size_t)(end - soname) : strlen(soname),
+                            cJSON_CreateArray()};
+
+    dl_iterate_phdr(loaded_visit, &loaded);
+    if (loaded.failed)
+        json_freep(&loaded.paths);
+    return loaded.paths;
+}
+
+/* Fills @major, and returns it, if the process has loaded a runtime of exactly one CUDA major. */
+static const char *loaded_major(char major[4])
+{
+    CLEANUP(json_freep) cJSON *paths = loaded_list(RUNTIME_STEM);
+    const char *path = cJSON_GetArraySize(paths) == 1 ? paths->child->valuestring : "";
+    const char *slash = strrchr(path, '/');
+
+    return slash && sscanf(slash, "/" RUNTIME_STEM ".so.%3[0-9]", major) == 1 ? major : NULL;
+}
+
+/*
+ * Whether the loaded copy at @path is what was asked for: @soname, if that is set, and of the CUDA
+ * @major, unless that is 0. Returns 1, 0 or a negative errno.
+ */
+static int loaded_fits(struct cudaq_client *client, const char *path, const char *soname,
+                       int64_t major)
+{
+    CLEANUP(freep) char *real_path = realpath(path, NULL);
+    CLEANUP(json_freep) cJSON *result = NULL;
+    int r =
+        real_path && (soname || major) ? library_ask(client, real_path, "any", false, &result) : 0;
+
+    if (r < 0)
+        return r;
+
+    const cJSON *item = result_subject(result);
+    if (soname && !text_equal(json_get_string(item, "soname") ?: soname, soname))
+        return 0;
+    return json_get_integer(item, "cuda", major) == major || !major;
+}
+
+static int library_open(struct cudaq_client *client, const char *path, int flags, void **handle)
+{
+    /* CUDA's libraries register handlers that outlive dlclose(), so none may ever be unloaded. */
+    void *opened = dlopen(path, flags | RTLD_NODELETE);
+
+    if (!opened)
+        return client_fail(client, -ELIBBAD, "cannot load %s: %s", path, dlerror() ?: "it is gone");
+    *handle = opened;
+    return 0;
+}
+
+/* Returns 1 and sets *@handle if the process has @item's library, 0 if not, or a negative errno. */
+static int library_reuse(struct cudaq_client *client, const char *name, const cJSON *item,
+                         int flags, void **handle)
+{
+    const char *soname = json_get_string(item, "soname");
+    CLEANUP(json_freep) cJSON *paths = loaded_list(soname ?: name);
+    const char *numbers = strstr(name, ".so.");
+    const cJSON *path;
+
+    /* A path or a soname asks for that file's major, as the handle's setting does. */
+    int64_t major = client->cuda ? strtol(client->cuda, NULL, 10) : 0;
+    if (*name == '/')
+        major = json_get_integer(item, "cuda", 0);
+    if (!paths)
+        return client_fail_memory(client);
+
+    cJSON_ArrayForEach (path, paths) {
+        int r =
+            loaded_fits(client, path->valuestring, numbers || *name == '/' ? soname : NULL, major);
+        if (r > 0 &&
+            (r = library_open(client, path->valuestring, flags | RTLD_NOLOAD, handle)) == 0)
+            return 1;
+        if (r < 0)
+            return r;
+    }
+    if (!paths->child)
+        return 0;
+    return client_fail(client, -EEXIST, "cannot load %s: %s, of another major, is already loaded",
+                       name, paths->child->valuestring);
+}
+
+static int item_open(struct cudaq_client *client, const cJSON *item, int flags, void **handle)
+{
+    if (json_get_bool(item, "deep_bind"))
+        flags |= RTLD_DEEPBIND;
+    return library_open(client, json_get_string(item, "path"), flags, handle);
+}
+
+static bool item_is_loaded(const cJSON *item)
+{
+    const char *soname = json_get_string(item, "soname");
+
+    return soname && dlopen(soname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+/* A dependency that was not found is left to the loader, which may know better and says if not. */
+static int library_load_fresh(struct cudaq_client *client, const cJSON *result, int flags,
+                              void **handle)
+{
+    const cJSON *items = json_get(result, "items");
+    const cJSON *subject = result_subject(result);
+    const cJSON *item;
+    void *dependency;
+
+    if (!json_get_string(subject, "path"))
+        return item_report_miss(client, -ENOPKG, subject);
+    cJSON_ArrayForEach (item, items) {
+        if (item == subject || !json_get_string(item, "path") || item_is_loaded(item))
+            continue;
+
+        int r = item_open(client, item, flags, &dependency);
+        if (r < 0 && !json_get_bool(item, "optional"))
+            return r;
+    }
+    return item_open(client, subject, flags, handle);
+}
+
+int cudaq_client_load(struct cudaq_client *client, const char *name, int flags, void **handle)
+{
+    CLEANUP(json_freep) cJSON *result = NULL;
+    const char *cuda = client->cuda;
+    char major[4];
+
+    if (client->root)
+        return client_fail(client, -EPERM, "nothing is loaded from another root");
+    if (!cuda && name && *name != '/' && !strstr(name, ".so."))
+        cuda = loaded_major(major);
+    flags = flags ? flags : RTLD_GLOBAL;
+    flags |= flags & (RTLD_LAZY | RTLD_NOW) ? 0 : RTLD_NOW;
+
+    int r = library_ask(client, name, cuda, true, &result);
+    if (r < 0 || !name)
+        return r;
+    if (!result_subject(result)) {
+        bool loaded = library_open(client, name, flags | RTLD_NOLOAD, handle) == 0;
+        return loaded ? 1 : library_open(client, name, flags, handle);
+    }
+    r = library_reuse(client, name, result_subject(result), flags, handle);
+    return r ? r : library_load_fresh(client, result, flags, handle);
+}
+
+int cudaq_client_symbol(struct cudaq_client *client, void *handle, const char *name, void **address)
+{
+    dlerror();
+
+    void *found = dlsym(handle, name);
+    const char *error = found ? NULL : dlerror();
+    if (error)
+        return client_fail(client, -ENOENT, "%s", error);
+    *address = found;
+    return 0;
+}

@@ -1,0 +1,139 @@
+#include "env/exports.h"
+
+#include <string.h>
+
+#include "common/map.h"
+#include "common/text.h"
+
+/* Returns @front followed by the caller's @variable, without repeats or empty entries. */
+static const char *list_prepend(struct call *call, const char *variable, struct strings front)
+{
+    const char *separators = text_equal(variable, "LD_LIBRARY_PATH") ? ":;" : ":";
+    struct strings parts[] = {front, strings_split(call_getenv(call, variable), separators)};
+    struct strings entries = {0};
+    struct map seen = {0};
+
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        ARRAY_FOR_EACH (entry, parts[i]) {
+            if (**entry && !map_get(&seen, *entry))
+                ARRAY_PUSH(entries, *entry);
+            map_put(&seen, *entry, *entry);
+        }
+    }
+    return strings_join(entries, ":");
+}
+
+/*
+ * The directory in which @copy's soname is @copy, or NULL. That of the real file goes first:
+ * conda's lib/ would also put its own libstdc++ and libtinfo before the system's.
+ */
+static const char *library_directory(struct call *call, const struct copy *copy)
+{
+    const char *candidates[] = {path_parent(copy->real_path), path_parent(copy->path)};
+
+    for (size_t i = 0; i < LENGTH(candidates); i++) {
+        const char *file = path_join(candidates[i], copy->soname);
+
+        if (!strpbrk(candidates[i], ":;") &&
+            text_equal(view_real_path(call->view, file), copy->real_path))
+            return candidates[i];
+    }
+    return NULL;
+}
+
+static bool library_is_opened(struct loader *loader, const struct copy *copy, bool *by_variable)
+{
+    enum loader_rule rule;
+    const struct object *object = loader_open(loader, copy->soname, &rule);
+
+    if (!object || !text_equal(object->real_path, copy->real_path))
+        return false;
+    *by_variable |= rule == LOADER_LIBRARY_PATH;
+    return true;
+}
+
+/* A directory that is added may hide a library that was reachable before, so this repeats. */
+static void exports_add_libraries(struct exports *exports, struct call *call, struct copies copies)
+{
+    struct strings front = {0};
+    const char *value = NULL;
+    bool used = false;
+
+    for (bool grew = true; grew;) {
+        value = list_prepend(call, "LD_LIBRARY_PATH", front);
+        struct loader *loader = loader_new(call->view, value, call->cwd, call->root);
+        exports->unreachable.count = 0;
+        grew = used = false;
+
+        ARRAY_FOR_EACH (copy, copies) {
+            if ((*copy)->component->kind != KIND_LIBRARY || library_is_opened(loader, *copy, &used))
+                continue;
+            const char *directory = library_directory(call, *copy);
+            grew |= directory && strings_add(&front, directory);
+            ARRAY_PUSH(exports->unreachable, *copy);
+        }
+    }
+    if (used)
+        ARRAY_PUSH(exports->variables, (struct export){"LD_LIBRARY_PATH", value});
+}
+
+static bool program_is_first(struct call *call, const struct copy *copy)
+{
+    struct strings entries = strings_split(call_getenv(call, "PATH"), ":");
+
+    ARRAY_FOR_EACH (entry, entries) {
+        const char *directory = call_absolute_path(call, *entry);
+        const char *file = directory ? path_join(directory, path_name(copy->path)) : "";
+
+        if (view_is_file(call->view, file) && view_access(call->view, file, X_OK) == 0)
+            return text_equal(view_real_path(call->view, file), copy->real_path);
+    }
+    return false;
+}
+
+/* For the search lists of the shell, the compiler and the linker. */
+static void exports_add_list(struct exports *exports, struct call *call, struct copies copies,
+                             enum kind kind, const char *variable)
+{
+    struct strings front = {0};
+    bool used = false;
+
+    ARRAY_FOR_EACH (copy, copies) {
+        const char *directory = kind == KIND_HEADER ? (*copy)->path : path_parent((*copy)->path);
+
+        /* Naming /usr/include changes its place among the compiler's own, and breaks libstdc++. */
+        if ((*copy)->component->kind != kind || strchr(directory, ':') ||
+            text_equal(directory, "/usr/include"))
+            continue;
+        used = true;
+        if (kind != KIND_PROGRAM || !program_is_first(call, *copy))
+            strings_add(&front, directory);
+    }
+    if (used)
+        ARRAY_PUSH(exports->variables,
+                   (struct export){variable, list_prepend(call, variable, front)});
+}
+
+static void exports_add_roots(struct exports *exports, struct copies copies)
+{
+    ARRAY_FOR_EACH (copy, copies) {
+        if ((*copy)->component->kind != KIND_ROOT)
+            continue;
+        bool rocm = (*copy)->component->package->family == FAMILY_ROCM;
+        const char *path = (*copy)->path;
+        ARRAY_PUSH(exports->variables, (struct export){rocm ? "ROCM_HOME" : "CUDA_HOME", path});
+        ARRAY_PUSH(exports->variables, (struct export){rocm ? "ROCM_PATH" : "CUDA_PATH", path});
+    }
+}
+
+struct exports exports_for(struct call *call, struct copies copies)
+{
+    struct exports exports = {0};
+
+    exports_add_libraries(&exports, call, copies);
+    exports_add_list(&exports, call, copies, KIND_PROGRAM, "PATH");
+    exports_add_list(&exports, call, copies, KIND_HEADER, "CPATH");
+    exports_add_list(&exports, call, copies, KIND_STATIC, "LIBRARY_PATH");
+    exports_add_roots(&exports, copies);
+    return exports;
+}
