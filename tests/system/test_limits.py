@@ -133,7 +133,7 @@ def test_a_hung_mount_costs_only_its_own_question(cudaq, namespace, start_daemon
         assert questions.ask(daemon, tmp / "lib") == str(library)
         for peer in (daemon, None):
             done = cudaq("where", "cutensor", "--timeout=0.3", daemon=peer, status=3,
-                         wrapper=namespace.wrapper, env={"LD_LIBRARY_PATH": tmp / "hung/lib"})
+                         wrapper=namespace.wrapper, env={"CUDA_HOME": tmp / "hung/cuda"})
             assert "timeout of 300 ms" in done.stderr
         error = stuck.reply("where")["error"]
     assert error["code"] == -32002 and "limit of 3 s" in error["message"]
