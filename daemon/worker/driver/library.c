@@ -94,19 +94,20 @@ static void library_read_note(struct driver_library *library, const char *text)
 }
 
 /*
- * The note alone does not tell a forward-compatibility package from a driver, whose libcuda may be
- * the same file. But only a driver brings NVML.
+ * The note alone does not tell a forward-compatibility package from a driver, whose libcuda has
+ * the same one. But only a driver brings NVML.
  */
 static bool library_is_compat(const struct driver_tree *tree, const struct driver_library *library,
                               bool has_note)
 {
     const char *dir = path_parent(library->object->real_path);
 
-    if (!has_note && !strstr(dir, "compat"))
+    if (!has_note && !strstr(path_name(dir), "compat"))
         return false;
 
     const char *nvml = view_real_path(tree->view, path_join(dir, LIBNVML));
-    return !nvml || !text_equal(version_in_name(nvml), library->version);
+    const char *version = nvml ? version_in_name(nvml) : NULL;
+    return !nvml || (version && !text_equal(version, library->version));
 }
 
 struct driver_library library_describe(const struct driver_tree *tree, const struct object *object)
@@ -134,13 +135,14 @@ struct driver_library library_describe(const struct driver_tree *tree, const str
 
 struct driver_library library_open(const struct driver_tree *tree, const char *soname)
 {
-    enum loader_rule rule = LOADER_CACHE;
-    struct driver_library library =
-        library_describe(tree, loader_open(tree->loader, soname, &rule));
+    struct loader_hit hit = loader_search(tree->loader, NULL, soname);
+    bool blocked = !hit.object && hit.skipped && hit.skipped->state != OBJECT_FOREIGN &&
+                   hit.skipped->real_path;
+    struct driver_library library = library_describe(tree, blocked ? hit.skipped : hit.object);
 
-    library.origin = rule == LOADER_CACHE         ? ORIGIN_CACHE
-                     : rule == LOADER_DEFAULT_DIR ? ORIGIN_DEFAULT_DIR
-                                                  : ORIGIN_LIBRARY_PATH;
+    library.origin = hit.rule == LOADER_CACHE         ? ORIGIN_CACHE
+                     : hit.rule == LOADER_DEFAULT_DIR ? ORIGIN_DEFAULT_DIR
+                                                      : ORIGIN_LIBRARY_PATH;
     return library;
 }
 

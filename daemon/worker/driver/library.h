@@ -55,7 +55,7 @@ struct driver_library library_describe(const struct driver_tree *tree, const str
 struct driver_library library_find(struct call *call, const struct driver_tree *tree,
                                    const char *soname);
 
-/* The @soname that the loader of @tree would open. */
+/* The @soname that the loader of @tree would open or, failing that, was not allowed to. */
 struct driver_library library_open(const struct driver_tree *tree, const char *soname);
 
 bool library_is_usable(const struct driver_library *library);

@@ -36,8 +36,8 @@ static const struct major {
 } majors[] = {
     {10, 30, NULL},
     {11, 35, "450.80.02"},
-    {12, 50, "525.60.13"},
-    {13, 75, "580.65.06"},
+    {12, 50, "525"},
+    {13, 75, "580"},
 };
 
 /* Native code runs on the later minors of its capability, so only the major counts. */

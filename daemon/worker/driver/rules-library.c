@@ -1,4 +1,6 @@
 /* Faults of libcuda: missing, unusable, or of another version than the module. */
+#include <errno.h>
+
 #include "common/text.h"
 #include "driver/releases.h"
 #include "driver/remedy.h"
@@ -97,6 +99,12 @@ const struct driver_verdict *rule_library_unusable(struct call *call,
                            hides(better));
     }
 
+    if (library->object->error == -EACCES)
+        return verdict_new(DRIVER_NO_ACCESS, "library-refused", path,
+                           pool_printf("sudo chmod a+r %s", shell_quote(path)),
+                           "%s may not read %s.",
+                           call->in_daemon ? "The daemon's user" : "This user", path);
+
     const char *fix = better ? remedy_sideline(call, report) : remedy_reinstall(call, report);
     if (library->object->state == OBJECT_EMPTY)
         return verdict_new(DRIVER_BAD_LIBRARY, "library-empty", path, fix,
@@ -139,10 +147,11 @@ installation_unfit(struct call *call, const struct driver_report *report, const 
     const char *version = report->library.version;
     const char *path = report->library.path;
 
-    if (next->version && version && version_compare(next->version, version) == 0)
-        return verdict_new(DRIVER_VERSION_MISMATCH, "reboot-needed", path, "sudo reboot",
-                           "%s The module on disk is %s too, so a reboot will cure it.", facts,
-                           next->version);
+    if (report->disk.upgraded && !next->path && report->disk.running.path)
+        return verdict_new(
+            DRIVER_VERSION_MISMATCH, "versions-differ", path,
+            pool_printf("sudo dkms autoinstall -k %s && sudo reboot", shell_quote(next->kernel)),
+            "%s The next kernel, %s, has no NVIDIA module yet.", facts, next->kernel);
     if (next->version && version)
         return verdict_new(DRIVER_VERSION_MISMATCH, "versions-differ", path,
                            pool_printf("# Install the module and the libraries at one version:\n%s",
@@ -159,7 +168,7 @@ installation_unfit(struct call *call, const struct driver_report *report, const 
         pool_printf(
             "modinfo -F version nvidia\n# If that is %s, reboot. If not, install the driver again.",
             version ? version : "not the loaded version"),
-        "%s The version of the module on disk is not known.", facts);
+        "%s Whether the module on disk would fit cannot be told.", facts);
 }
 
 static const char *mismatch_facts(const struct driver_report *report)
@@ -194,15 +203,17 @@ const struct driver_verdict *rule_library_unfit(struct call *call,
             library->path, library->version);
 
     const char *facts = mismatch_facts(report);
+
+    /* If it came with the module on disk, any copy that fits is the old driver's remnant. */
+    if (library->version && text_equal(report->disk.newest.version, library->version) &&
+        driver_reboot_pending(report) != 0)
+        return verdict_new(DRIVER_VERSION_MISMATCH, "reboot-needed", library->path, "sudo reboot",
+                           "%s The module on disk is %s too, so a reboot will cure it.", facts,
+                           library->version);
     if (library->compat)
         return compat_unfit(call, report, facts);
 
-    /* Where the disk's module is this library's, the copy that fits is only the old driver's
-     * remnant. */
-    const char *better =
-        text_equal(report->disk.newest.version, library->version) && library->version
-            ? NULL
-            : better_library(call, report);
+    const char *better = better_library(call, report);
     if (better)
         return verdict_new(DRIVER_VERSION_MISMATCH, "library-shadowed", library->path,
                            remedy_sideline(call, report), "%s%s", facts, hides(better));
