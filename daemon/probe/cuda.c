@@ -131,7 +131,7 @@ static int ask_devices(const struct cuda *cuda)
 
 static bool cuda_load(struct cuda *cuda, const char *path)
 {
-    void *library = findings_load(path, "load_error");
+    void *library = findings_load(path, 0, "load_error");
 
     if (!library)
         return false;

@@ -57,11 +57,11 @@ void findings_step(const char *step)
     findings_set_text("step", step);
 }
 
-void *findings_load(const char *path, const char *error_key)
+void *findings_load(const char *path, int flags, const char *error_key)
 {
     findings_step("dlopen");
 
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | flags);
     if (!library)
         findings_set_text(error_key, dlerror());
     return library;

@@ -52,7 +52,7 @@ static bool kernel_run(const struct cuda *cuda, CUdevice device, uint32_t seed, 
 static bool launch(const struct cuda *cuda, CUdevice device)
 {
     /* Differs from run to run, so that what an earlier one left in the GPU's memory cannot pass. */
-    uint32_t seed = (uint32_t)getpid();
+    uint32_t seed = (uint32_t)getpid() + ((uint32_t)device << 24);
     uint32_t results[THREADS] = {0};
 
     if (!kernel_run(cuda, device, seed, results))

@@ -7,6 +7,7 @@
 #include "common/process.h"
 #include "common/text.h"
 #include "daemon/probe/cuda.h"
+#include "daemon/probe/library.h"
 
 #ifdef __SANITIZE_ADDRESS__
 /* A library's crash is a finding, so it must stay a signal. */
@@ -32,5 +33,5 @@ int main(int argc, char **argv)
     }
 
     findings_init();
-    findings_finish(text_equal(task, "driver") && cuda_probe(arguments));
+    findings_finish(text_equal(task, "driver") ? cuda_probe(arguments) : library_probe(arguments));
 }

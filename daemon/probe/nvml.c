@@ -101,7 +101,7 @@ static void ask_devices(const struct nvml *nvml)
 
 void nvml_probe(const char *path)
 {
-    void *library = findings_load(path, "nvml_load_error");
+    void *library = findings_load(path, 0, "nvml_load_error");
     char version[TEXT_SIZE + 1] = "";
     struct nvml nvml;
 

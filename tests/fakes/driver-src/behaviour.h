@@ -11,6 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The libraries' prototypes are NVIDIA's. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 static char behaviour[16384] = "@BEHAVIOUR@";
 
 /* The value of the key that @format makes with the two numbers, or "". */

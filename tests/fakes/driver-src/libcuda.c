@@ -191,6 +191,10 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
 {
     char key[32];
 
+    if (!function || grid_x * grid_y * grid_z * block_y * block_z != 1 || shared_bytes || stream ||
+        extra)
+        return 1;
+
     snprintf(key, sizeof(key), "%d.kernel", current);
     sticky_error = act(key);
     for (uint32_t i = 0; i < block_x && strcmp(setting(key, 0, 0), "wrong") != 0; i++)

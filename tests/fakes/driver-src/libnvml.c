@@ -114,7 +114,7 @@ int nvmlDeviceGetMigMode(struct device *device, unsigned *current, unsigned *pen
 
 int nvmlDeviceGetMaxMigDeviceCount(struct device *device, unsigned *count)
 {
-    *count = SLOTS;
+    *count = device->slot < 0 ? SLOTS : 0;
     return 0;
 }
 

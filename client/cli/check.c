@@ -1,0 +1,55 @@
+/* cudaq check: will it run here? One line for each requirement, and the fix under each that is
+ * unmet. */
+#include "client/cli/print.h"
+#include "common/text.h"
+
+#define INDENT "           "
+
+static bool check_is_yes(const cJSON *result)
+{
+    return json_get_bool(result, "ok");
+}
+
+static void print_check(struct output *out, const cJSON *check)
+{
+    const char *status = json_get_string(check, "status");
+    const char *mark = text_equal(status, "pass")      ? styled(out, STYLE_GOOD, "ok      ")
+                       : text_equal(status, "warning") ? styled(out, STYLE_WARNING, "warning ")
+                                                       : styled(out, STYLE_BAD, "FAILED  ");
+    const char *message = json_get_string(check, "message");
+
+    fprintf(out->file, "%s %s: %s\n", mark,
+            styled(out, STYLE_BOLD, json_get_string(check, "subject")), safe(message));
+    print_lines(out, INDENT, json_get_string(check, "fix"));
+}
+
+static int check_print(UNUSED const struct invocation *invocation, const cJSON *result,
+                       struct output *out)
+{
+    const cJSON *checks = json_get(result, "checks");
+    const cJSON *check;
+
+    cJSON_ArrayForEach (check, checks)
+        print_check(out, check);
+    return EXIT_YES;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "[NAME[>=VERSION]...]",
+    .summary = "Tell whether a program's needs are met here, and how to meet the rest",
+    .examples = "cudaq check --cuda 12.4 cudart nvrtc cublas 'cudnn>=9'\n"
+                "cudaq check --require 'cuda>=12.4 brand=tesla,driver>=535'\n"
+                "cudaq check --launch\n",
+    .options =
+        (const struct command_option[]){
+            {"cuda", OPTION_STRING, "VERSION", "The toolkit that the program was built with"},
+            {"require", OPTION_STRINGS, "EXPR", "A requirement as in NVIDIA_REQUIRE_CUDA"},
+            {"launch", OPTION_FLAG, NULL, "Run a tiny kernel on each visible GPU"},
+            {"python", OPTION_STRING, "PATH", "Search this Python's wheels first"},
+            {0},
+        },
+    .operand_param = "names",
+    .is_yes = check_is_yes,
+    .print = check_print,
+};

@@ -1,0 +1,55 @@
+/*
+ * NVIDIA_REQUIRE_CUDA's language: "cuda>=12.4 brand=tesla,driver>=470,driver<471".
+ *
+ * A space is OR. A comma is AND, and binds tighter. All of an expression is checked when it is
+ * read, so a misspelt term is an error even where another alternative would have held.
+ */
+#pragma once
+
+#include "common/str.h"
+
+enum require_key {
+    REQUIRE_CUDA,
+    REQUIRE_DRIVER,
+    REQUIRE_ARCH,
+    REQUIRE_BRAND,
+    REQUIRE_KEY_COUNT,
+};
+
+/* A comparison is the set of orders that satisfy it. */
+enum require_order {
+    ORDER_BELOW = 1 << 0,
+    ORDER_EQUAL = 1 << 1,
+    ORDER_ABOVE = 1 << 2,
+};
+
+struct require_term {
+    const char *text;
+    enum require_key key;
+    unsigned orders;
+    const char *value;
+};
+
+struct require_terms {
+    struct require_term *items;
+    size_t count;
+};
+
+struct require_expression {
+    ARRAY(struct require_terms) alternatives;
+};
+
+/* Returns NULL, or what is wrong with @text. */
+const char *require_parse(struct require_expression *expression, const char *text);
+
+const char *require_key_name(enum require_key key);
+bool require_mentions(const struct require_expression *expression, enum require_key key);
+
+/* @values is indexed by key. No term holds of a NULL value, not even one with "!=". */
+bool require_holds(const struct require_expression *expression, const char *const *values);
+
+/* Whether @text is numbers with single dots between them. */
+bool require_is_version(const char *text);
+
+/* Orders two such versions part by part. A missing part is zero, so 12 equals 12.0. */
+int require_compare(const char *a, const char *b);
