@@ -8,8 +8,7 @@ TEST(every_component_answers_to_its_name)
 {
     const struct component *component;
 
-    CATALOG_FOR_EACH(component)
-    {
+    CATALOG_FOR_EACH (component) {
         const char *aliases = component->aliases;
         assert_ptr_equal(catalog_find(component->name, component->kind), component);
         for (struct word alias; word_next(&aliases, &alias);)

@@ -132,9 +132,9 @@ static const struct component *catalog_find_exact(const char *name, enum kind ki
 {
     const struct component *component;
 
-    CATALOG_FOR_EACH(component)
-    if ((kind == KIND_ANY || kind == component->kind) && component_answers_to(component, name))
-        return component;
+    CATALOG_FOR_EACH (component)
+        if ((kind == KIND_ANY || kind == component->kind) && component_answers_to(component, name))
+            return component;
     return NULL;
 }
 
@@ -170,9 +170,10 @@ const struct component *catalog_find(const char *name, enum kind kind)
                                                                        : find_bitcode_for_gpu(name);
     if (kind == KIND_STATIC)
         return catalog_find_exact(pool_printf("%s_static", library->name), kind);
-    CATALOG_FOR_EACH(component)
-    if (kind == KIND_HEADER && component->kind == kind && component->package == library->package)
-        return component;
+    CATALOG_FOR_EACH (component)
+        if (kind == KIND_HEADER && component->kind == kind &&
+            component->package == library->package)
+            return component;
     return NULL;
 }
 
@@ -207,9 +208,9 @@ struct strings catalog_suggest(const char *name, enum kind kind)
     struct strings names = {0};
 
     for (size_t distance = 0; distance <= tolerance && !names.count; distance++)
-        CATALOG_FOR_EACH(component)
-    if ((kind == KIND_ANY || kind == component->kind) && names.count < SUGGESTIONS_MAX &&
-        edit_distance(stem, component->name) == distance)
-        strings_add(&names, component->name);
+        CATALOG_FOR_EACH (component)
+            if ((kind == KIND_ANY || kind == component->kind) && names.count < SUGGESTIONS_MAX &&
+                edit_distance(stem, component->name) == distance)
+                strings_add(&names, component->name);
     return names;
 }

@@ -69,8 +69,7 @@ static cJSON *list_run(struct call *call)
     if (!resolver || !query_parse_kind(call, &query, &kind) ||
         !query_parse_cuda(call, &query, &majors))
         return NULL;
-    CATALOG_FOR_EACH(component)
-    {
+    CATALOG_FOR_EACH (component) {
         if (kind != KIND_ANY && kind != component->kind)
             continue;
         struct copies copies = resolver_copies(resolver, component);
