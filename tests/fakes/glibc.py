@@ -8,13 +8,13 @@ RHEL = ("/lib64", "/usr/lib64")
 ARCH = ("/usr/lib",)
 
 
-def install(root, version="2.36", dirs=DEBIAN, machine=elf.NATIVE):
+def install(root, version="2.36", dirs=DEBIAN, machine=elf.NATIVE, strings=""):
     """Writes a glibc whose loader has the built-in `dirs`. Returns the first, as seen inside."""
     dirs = [directory.format(machine) for directory in dirs]
     minor = int(version.split(".")[1])
     interpreter = elf.INTERPRETERS[machine]
     soname = interpreter.rpartition("/")[2]
-    text = "".join(f"{directory}/\0" for directory in dirs) + "\0/etc/ld.so.cache\0"
+    text = "".join(f"{directory}/\0" for directory in dirs) + f"\0/etc/ld.so.cache\0{strings}\0"
     if minor >= 33:
         text += f"ld.so (GNU libc) stable release version {version}.\n"
 

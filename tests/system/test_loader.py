@@ -48,11 +48,19 @@ def test_legacy_subdirectories_end_with_glibc_2_36(cudaq, tmp, version, subdirec
     assert opened(cudaq, tmp, "/opt") == f"/opt{subdirectory}/{CUBLAS}"
 
 
-@pytest.mark.parametrize("version, searched", [("2.31", False), ("2.33", elf.NATIVE == "x86_64")])
-def test_hwcaps_subdirectories_start_with_glibc_2_33(cudaq, tmp, version, searched):
-    glibc.install(tmp, version)
+@pytest.mark.parametrize("version, strings, searched", [
+    ("2.31", "", False), ("2.33", "", True), ("2.28", "glibc-hwcaps/", True)])
+def test_hwcaps_came_with_glibc_2_33_or_a_backport(cudaq, tmp, version, strings, searched):
+    glibc.install(tmp, version, strings=strings)
     place(tmp, "/opt", "/opt/glibc-hwcaps/x86-64-v2")
-    assert ("hwcaps" in opened(cudaq, tmp, "/opt")) == searched
+    assert ("hwcaps" in opened(cudaq, tmp, "/opt")) == (searched and elf.NATIVE == "x86_64")
+
+
+@pytest.mark.parametrize("version, expected", [("2.38", None), ("2.39", f"/opt/{CUBLAS}")])
+def test_a_relative_file_ends_the_path_before_glibc_2_39(cudaq, tmp, version, expected):
+    glibc.install(tmp, version)
+    place(tmp, "/opt")
+    assert opened(cudaq, tmp, f"opt/{CUBLAS}:/opt") == expected
 
 
 @pytest.mark.parametrize("form", ["new", "old", "compat"])

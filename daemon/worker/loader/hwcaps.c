@@ -1,6 +1,6 @@
 /*
- * The subdirectories in which glibc looks for builds that suit this processor: glibc-hwcaps/LEVEL
- * since 2.33, and until 2.36 the "legacy" ones, such as tls/haswell.
+ * The subdirectories in which glibc looks for builds that suit this processor: glibc-hwcaps/LEVEL,
+ * and in older releases the "legacy" ones, such as tls/haswell.
  *
  * Few machines have any, so the processor and glibc's version are asked only once one turns up.
  */
@@ -12,9 +12,6 @@
 
 #include "common/text.h"
 #include "loader/state.h"
-
-#define LEVELS_SINCE "2.33"
-#define LEGACY_UNTIL "2.36"
 
 /* The legacy names from the outermost in, with their bits in ld.so.cache. */
 static const struct legacy_name {
@@ -90,15 +87,13 @@ static void processor_ask(struct processor *processor)
 }
 #endif
 
-/* A tree for another processor is taken to run on the plainest one, and one of unknown age as new.
- */
+/* A tree for another processor is taken to run on the plainest one. */
 static const struct processor *processor_get(struct loader *loader)
 {
     if (loader->processor)
         return loader->processor;
 
     struct processor *processor = POOL_NEW(struct processor);
-    const char *version = loader_glibc_version(loader);
     processor->platform = loader_arch(loader);
     ARRAY_PUSH(processor->legacy, "tls");
     if (platform_arch(loader) == arch_native())
@@ -106,9 +101,9 @@ static const struct processor *processor_get(struct loader *loader)
     else
         ARRAY_PUSH(processor->legacy, processor->platform);
 
-    if (loader_is_musl(loader) || (version && version_compare(version, LEVELS_SINCE) < 0))
+    if (!platform_libc(loader)->has_levels)
         processor->levels.count = 0;
-    if (!version || version_compare(version, LEGACY_UNTIL) > 0)
+    if (!platform_libc(loader)->has_legacy)
         processor->legacy.count = 0;
     return loader->processor = processor;
 }
@@ -151,7 +146,7 @@ struct strings hwcaps_variants(struct loader *loader, const char *directory)
     variants = POOL_NEW(struct strings);
     map_put(&loader->variants, directory, variants);
 
-    const char *parent = path_join(directory, "glibc-hwcaps");
+    const char *parent = path_join(directory, LEVELS_DIR);
     if (view_is_directory(loader->view, parent)) {
         struct strings levels = processor_get(loader)->levels;
         for (size_t i = levels.count; i-- > 0;)

@@ -159,6 +159,11 @@ static const char *take_version(const char *text)
     return minor ? pool_strndup(text, 2 + minor) : NULL;
 }
 
+static bool is_older(const struct libc *libc, const char *version)
+{
+    return version_compare(libc->glibc_version, version) < 0;
+}
+
 /* The loader has stated its version since 2.33. Until then, its real name did. */
 static void read_glibc(struct loader *loader, struct libc *libc)
 {
@@ -173,6 +178,14 @@ static void read_glibc(struct loader *loader, struct libc *libc)
     libc->glibc_version =
         take_version(phrase ? phrase + strlen(VERSION_PHRASE) : text_after(path_name(path), "ld-"));
     libc->default_dirs = find_default_dirs(data, size);
+    if (!libc->glibc_version)
+        return;
+
+    /* RHEL 8 has glibc-hwcaps in its 2.28. */
+    libc->has_levels =
+        !is_older(libc, "2.33") || memmem(data, size, LEVELS_DIR, strlen(LEVELS_DIR));
+    libc->has_legacy = is_older(libc, "2.37");
+    libc->trips_on_files = is_older(libc, "2.39");
 }
 
 static struct strings guess_default_dirs(struct loader *loader)
@@ -212,6 +225,7 @@ const struct libc *platform_libc(struct loader *loader)
         return libc;
     }
 
+    libc->has_levels = true; /* A glibc of unknown age is taken to be new. */
     read_glibc(loader, libc);
     if (!libc->default_dirs.count)
         libc->default_dirs = guess_default_dirs(loader);

@@ -85,8 +85,8 @@ static const struct search_path *search_path_new(struct loader *loader, const ch
         if (!directory || (musl && !**entry))
             continue;
 
-        /* glibc takes a relative entry for a directory unseen, and gives up if it is a file. */
-        if (!musl && *expanded != '/' && view_is_file(loader->view, directory))
+        if (*expanded != '/' && view_is_file(loader->view, directory) &&
+            platform_libc(loader)->trips_on_files)
             path->reachable = MINIMUM(path->reachable, path->dirs.count);
         if (!map_get(&seen, directory))
             ARRAY_PUSH(path->dirs, directory);

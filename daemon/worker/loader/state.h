@@ -5,6 +5,8 @@
 #include "formats/ldcache.h"
 #include "loader/loader.h"
 
+#define LEVELS_DIR "glibc-hwcaps"
+
 /* A processor that CUDA exists for. All are 64-bit and little-endian. */
 struct arch {
     const char *name;
@@ -20,7 +22,10 @@ struct arch {
 struct libc {
     const char *glibc_version;
     struct strings default_dirs;
-    const char *lib; /* $LIB */
+    const char *lib;     /* $LIB */
+    bool has_levels;     /* It searches glibc-hwcaps. */
+    bool has_legacy;     /* It searches tls, haswell and the like. */
+    bool trips_on_files; /* A relative entry that names a file ends a search path. */
 };
 
 struct search_path {
