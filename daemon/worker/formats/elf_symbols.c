@@ -188,10 +188,11 @@ static bool is_copy(uint16_t machine, uint64_t type)
                                             : R_RISCV_COPY);
 }
 
-/* Notes the usage of each symbol in these relocations, and raises *@end past the last. */
-static void mark_used(struct elf_symbols *symbols, uint64_t table, uint64_t first, uint64_t size,
-                      uint8_t *used, uint64_t *end)
+/* @usages has a byte for each symbol, up to the last that these relocations use. */
+static void note_usages(struct elf_symbols *symbols, uint64_t table, uint64_t first, uint64_t size,
+                        struct buffer *usages)
 {
+    static const char unused[4096];
     Elf64_Rela entry;
 
     for (uint64_t i = first; table && i < size / sizeof(entry); i++) {
@@ -199,11 +200,12 @@ static void mark_used(struct elf_symbols *symbols, uint64_t table, uint64_t firs
             return;
 
         uint64_t index = ELF64_R_SYM(entry.r_info);
-        if (index < SYMBOLS_MAX) {
-            bool copied = is_copy(symbols->machine, ELF64_R_TYPE(entry.r_info));
-            used[index] = MAXIMUM(used[index], copied ? USAGE_COPY : USAGE_REFERENCE);
-            *end = MAXIMUM(*end, index + 1);
-        }
+        while (index >= usages->size && index < SYMBOLS_MAX && !usages->failed)
+            buffer_append(usages, unused, sizeof(unused));
+        if (index < usages->size && usages->data[index] != USAGE_COPY)
+            usages->data[index] = is_copy(symbols->machine, ELF64_R_TYPE(entry.r_info))
+                                      ? USAGE_COPY
+                                      : USAGE_REFERENCE;
     }
 }
 
@@ -212,24 +214,23 @@ void elf_symbols_visit_imports(struct elf_symbols *symbols,
                                              const struct elf_version *version),
                                void *context)
 {
-    CLEANUP(freep) uint8_t *used = symbols->image ? calloc(SYMBOLS_MAX, 1) : NULL;
-    uint64_t end = 0;
+    CLEANUP(buffer_deinit) struct buffer usages = {0};
     Elf64_Sym symbol;
     uint16_t number;
 
-    if (!used)
+    if (!symbols->image)
         return;
 
     /* Relative relocations, by far the most, come first and use no symbol. */
     const struct elf_tables *tables = TABLES(symbols);
-    mark_used(symbols, tables->relocations, tables->relative_count, tables->relocations_size, used,
-              &end);
-    mark_used(symbols, tables->call_relocations, 0, tables->call_relocations_size, used, &end);
+    note_usages(symbols, tables->relocations, tables->relative_count, tables->relocations_size,
+                &usages);
+    note_usages(symbols, tables->call_relocations, 0, tables->call_relocations_size, &usages);
 
-    for (uint64_t index = 1; index < end; index++) {
-        if (used[index] == USAGE_NONE ||
+    for (uint64_t index = 1; index < usages.size; index++) {
+        if (usages.data[index] == USAGE_NONE ||
             !READ(symbols, tables->symbols + index * sizeof(symbol), &symbol) ||
-            (symbol.st_shndx != SHN_UNDEF && used[index] != USAGE_COPY) ||
+            (symbol.st_shndx != SHN_UNDEF && usages.data[index] != USAGE_COPY) ||
             ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL)
             continue;
 
