@@ -126,16 +126,19 @@ static void print_branches(struct output *out, const struct branch *branch, int 
 static void print_architectures(struct output *out, const cJSON *result)
 {
     const cJSON *architectures = json_get(result, "architectures"), *item;
-    struct strings names = {0};
+    struct strings names = {0}, versions = {0};
 
     cJSON_ArrayForEach (item, architectures) {
-        const char *name = safe_field(item, "name"), *isa = json_get_string(item, "ptx_version");
-        if (json_get_bool(item, "has_kernels"))
-            ARRAY_PUSH(names, isa ? pool_printf("%s (PTX %s)", name, safe(isa)) : name);
+        if (!json_get_bool(item, "has_kernels"))
+            continue;
+        ARRAY_PUSH(names, safe_field(item, "name"));
+        if (json_get_string(item, "ptx_version"))
+            strings_add(&versions, safe_field(item, "ptx_version"));
     }
     if (!names.count)
         return;
-    fprintf(out->file, "\nGPU code: %s\n", strings_join(names, ", "));
+    fprintf(out->file, "\nGPU code: %s%s\n", strings_join(names, ", "),
+            versions.count ? pool_printf(" (PTX %s)", strings_join(versions, ", ")) : "");
     if (!cJSON_GetArraySize(json_get(result, "gpus")))
         fputs("  not judged: no GPU is known here; name one with --arch\n", out->file);
 }

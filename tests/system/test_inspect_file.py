@@ -37,7 +37,8 @@ def really_loads(path, env=None):
 def inspect(cudaq):
     """Inspects a library, and holds the verdict against the real loader."""
     def run(path, env=None):
-        result = cudaq.json("inspect", path, env=env)
+        settings = [f"--env={name}={value}" for name, value in (env or {}).items()]
+        result = cudaq.json("inspect", path, *settings)
         assert result["loads"] == really_loads(path, env)
         return result
     return run
@@ -189,6 +190,25 @@ def test_another_major_is_named_but_not_offered(cudaq, tmp):
     assert "so.9" not in finding["fix"]
 
 
+@pytest.mark.parametrize("place", ["lib/python3.12/site-packages/provider", "lib",
+                                   "lib/python3.12/site-packages/nvidia/cudnn/lib"])
+def test_a_copy_near_the_file_is_offered_without_any_variable(cudaq, tmp, place):
+    (tmp / "env/conda-meta").mkdir(parents=True)
+    library(tmp / "env" / place, "libcudnn.so.9")
+    user = "/env/lib/python3.12/site-packages/provider/libprovider.so"
+    elf.library(tmp / user[1:], needed=["libcudnn.so.9"])
+    finding = only_finding(cudaq.json("inspect", user, root=tmp), "missing-library")
+    assert finding["paths"] == [f"/env/{place}/libcudnn.so.9", user]
+    assert f"export LD_LIBRARY_PATH=/env/{place}$" in finding["fix"]
+
+
+def test_a_library_that_lacks_its_link(cudaq, tmp):
+    elf.library(tmp / "usr/local/cuda/lib64/libcublas.so.12.4.5.8", CUBLAS)
+    library(tmp, "libuser.so", needed=[CUBLAS])
+    finding = only_finding(cudaq.json("inspect", "/libuser.so", root=tmp), "missing-library")
+    assert finding["fix"] == f"ln -s libcublas.so.12.4.5.8 /usr/local/cuda/lib64/{CUBLAS}"
+
+
 def test_an_empty_file_ends_the_search(inspect, tmp):
     empty = write(tmp / "first/libcuda.so.1")
     library(tmp / "second", "libcuda.so.1")
@@ -249,6 +269,13 @@ def test_a_file_can_forbid_the_default_directories(inspect, tmp):
 def test_a_program_for_another_c_library(cudaq, tmp):
     program = elf.program(tmp / "run", interpreter="/lib/ld-other.so.1")
     only_finding(cudaq.json("inspect", program, status=1), "missing-loader")
+
+
+def test_musls_loader_is_its_c_library(cudaq, tmp):
+    musl = elf.library(tmp / f"lib/ld-musl-{elf.NATIVE}.so.1", exports=["puts"])
+    program = elf.program(tmp / "run", interpreter=str(musl), needed=["libc.so"], imports=["puts"])
+    result = cudaq.json("inspect", program, status=0)
+    assert [found["path"] for found in result["libraries"]] == [str(musl)]
 
 
 def toolkit(tmp, version, *sonames):

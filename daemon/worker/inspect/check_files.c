@@ -26,6 +26,19 @@ static const char *other_sonames_text(struct inspection *inspection, const struc
                        strings_join(sonames, " or "));
 }
 
+/* An installed copy that has @library's soname, but only a longer file name. */
+static const char *find_unlinked(struct inspection *inspection, const struct library *library)
+{
+    struct copies copies = {0};
+
+    if (library->component)
+        copies = resolver_copies(inspection->resolver, library->component);
+    ARRAY_FOR_EACH (copy, copies)
+        if (text_equal((*copy)->soname, library->name))
+            return (*copy)->path;
+    return NULL;
+}
+
 static const char *advise_install(struct inspection *inspection, const struct library *library)
 {
     if (!library->component)
@@ -38,26 +51,33 @@ static const char *advise_install(struct inspection *inspection, const struct li
 static struct problem describe_missing(struct inspection *inspection, const struct library *library)
 {
     const struct object *skipped = library->hit.skipped;
-    struct copies copies = other_copies(inspection, library);
+    struct strings copies = other_copies(inspection, library->parent, library);
     struct problem problem = {
         .id = "missing-library", .culprit = library, .victim = library->parent};
+    const char *unlinked = find_unlinked(inspection, library);
     const char *detail = "";
 
     if (copies.count) {
-        ARRAY_PUSH(problem.paths, copies.items[0]->path);
-        detail = pool_printf("; it is installed as %s, where the loader does not look",
-                             copies.items[0]->path);
+        problem.fix = advise_other_copy(library, copies.items[0]);
+        ARRAY_PUSH(problem.paths, copies.items[0]);
+        detail =
+            pool_printf("; it is installed as %s, where the loader does not look", copies.items[0]);
     } else if (skipped) {
         ARRAY_PUSH(problem.paths, skipped->path);
         detail = pool_printf("; %s %s", skipped->path, skipped->problem);
+    } else if (unlinked) {
+        ARRAY_PUSH(problem.paths, unlinked);
+        detail = pool_printf("; %s is installed, but has no link of that name", unlinked);
+        problem.fix = pool_printf("ln -s %s %s", shell_quote(path_name(unlinked)),
+                                  shell_quote(path_join(path_parent(unlinked), library->name)));
     } else if (library->component) {
         detail = other_sonames_text(inspection, library);
     }
     ARRAY_PUSH(problem.paths, library->parent->path);
     problem.message = pool_printf("%s needs %s, which the loader cannot find%s",
                                   library->parent->path, library->name, detail);
-    problem.fix = copies.count ? advise_other_copy(library, copies.items[0]->path)
-                               : advise_install(inspection, library);
+    if (!problem.fix)
+        problem.fix = advise_install(inspection, library);
     return problem;
 }
 
@@ -66,7 +86,7 @@ static void check_missing(struct inspection *inspection, const struct call *call
 {
     struct problem problem = describe_missing(inspection, library);
 
-    if (!call->root || !is_driver(library) || problem.paths.count > 1) {
+    if (!call->root || !is_driver(library)) {
         inspection_refuse(inspection, problem);
         return;
     }

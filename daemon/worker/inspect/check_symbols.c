@@ -63,13 +63,14 @@ static const char *advise_provider(struct inspection *inspection, const struct s
         if (provider->hit.rule != LOADER_LIBRARY_PATH || provider->preloaded)
             return advise_other_copy(provider, shipped->path);
         return pool_printf("Remove %s from LD_LIBRARY_PATH: it hides %s, the right copy.",
-                           provider->hit.directory, shipped->path);
+                           provider->hit.directory, shipped->real_path);
     }
 
-    struct copies copies = other_copies(inspection, provider);
+    struct loader *loader = resolver_loader(inspection->resolver);
+    struct strings copies = other_copies(inspection, shortfall->user, provider);
     ARRAY_FOR_EACH (copy, copies)
-        if (binding_is_met_by(inspection, shortfall, (*copy)->object))
-            return advise_other_copy(provider, (*copy)->path);
+        if (binding_is_met_by(inspection, shortfall, loader_examine(loader, *copy)))
+            return advise_other_copy(provider, *copy);
     return pool_printf("Install the release of %s that %s was built for, or a later one.",
                        provider->name, path_name(shortfall->user->path));
 }

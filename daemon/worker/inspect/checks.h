@@ -34,8 +34,9 @@ const char *advise_other_copy(const struct library *library, const char *path);
 const struct object *shipped_copy(struct inspection *inspection, const struct library *user,
                                   const struct library *library);
 
-/* The installed copies of @library under the soname that was asked for, other than the chosen. */
-struct copies other_copies(struct inspection *inspection, const struct library *library);
+/* The sound files of @library's name that @user could be given in its place, the nearest first. */
+struct strings other_copies(struct inspection *inspection, const struct library *user,
+                            const struct library *library);
 
 /* Each adds the problems of its kind. */
 void check_files(struct inspection *inspection, const struct call *call);

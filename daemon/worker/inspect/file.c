@@ -67,7 +67,8 @@ static bool names_interpreter(const struct walk *walk, const char *name)
     if (walk->interpreter->state != OBJECT_OK)
         return false;
     for (size_t i = 0; i < LENGTH(musl_names); i++)
-        if (text_after(name, musl_names[i]) && loader_is_musl(walk->loader))
+        if (text_after(name, musl_names[i]) &&
+            text_after(path_name(walk->interpreter->path), "ld-musl-"))
             return true;
     return text_equal(name, walk->interpreter->elf.soname);
 }
