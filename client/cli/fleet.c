@@ -1,0 +1,76 @@
+/* cudaq fleet: hands over to cudaq-fleet, so that no other command pays for loading libcurl. */
+#include "client/cli/fleet.h"
+
+#include <errno.h>
+
+#include "client/cli/print.h"
+#include "common/process.h"
+
+static void words_add_option(struct strings *words, const char *name, const cJSON *value)
+{
+    const cJSON *item;
+
+    if (cJSON_IsTrue(value))
+        ARRAY_PUSH(*words, pool_printf("--%s", name));
+    if (cJSON_IsNumber(value))
+        ARRAY_PUSH(*words, pool_printf("--%s=%d", name, value->valueint));
+    if (cJSON_IsString(value))
+        ARRAY_PUSH(*words, pool_printf("--%s=%s", name, value->valuestring));
+    cJSON_ArrayForEach (item, value)
+        words_add_option(words, name, item);
+}
+
+static int fleet_run(struct invocation *invocation)
+{
+    CLEANUP(freep) char *program = process_find_helper(NULL, ".", "cudaq-fleet");
+    struct strings words = {0};
+    const cJSON *option;
+
+    if (!program)
+        return cli_fail(EXIT_NO_ANSWER, "out of memory");
+    ARRAY_PUSH(words, program);
+    cJSON_ArrayForEach (option, invocation->local)
+        words_add_option(&words, option->string, option);
+    ARRAY_PUSH(words, "--");
+    ARRAY_FOR_EACH (file, invocation->extras)
+        ARRAY_PUSH(words, *file);
+    ARRAY_PUSH(words, NULL);
+
+    execv(program, (char *const *)words.items);
+    if (errno == ENOENT)
+        return cli_fail(EXIT_NO_ANSWER,
+                        "fleet needs %s: install the package cudaq-http, or build with "
+                        "-DCUDAQD_HTTP=ON",
+                        path_tidy(program));
+    return cli_fail(EXIT_NO_ANSWER, "cannot run %s: %m", program);
+}
+
+const struct command fleet_command = {
+    .name = "fleet",
+    .operands = "[FILE...]",
+    .summary = "Tell which driver runs on many hosts, and which hosts need attention",
+    .examples = "cudaq fleet --prometheus http://localhost:9090\n"
+                "cudaq fleet --prometheus http://localhost:9090 --min-driver 580.95.05\n"
+                "pdsh -a cudaq driver --json | dshbak -f -d hosts; cudaq fleet hosts\n",
+    .options =
+        (const struct command_option[]){
+            {"min-driver", OPTION_STRING, "VERSION", "Also list the hosts below this version",
+             .local = true},
+            {"all", OPTION_FLAG, NULL, "List every such host, even on a terminal", .local = true},
+            {"prometheus", OPTION_STRING, "URL", "Ask this server, in place of files",
+             .local = true},
+            {"token-file", OPTION_STRING, "FILE", "Send the bearer token in FILE", .local = true},
+            {"ca-file", OPTION_STRING, "FILE", "Trust only the certificates in FILE",
+             .local = true},
+            {"match", OPTION_STRINGS, "MATCHER", "Only these series, such as job=\"gpu\"",
+             .local = true},
+            {"host-label", OPTION_STRING, "LABEL", "The label that names a host (instance)",
+             .local = true},
+            {"max-age", OPTION_INTEGER, "SECONDS", "An older textfile is silent (300)",
+             .local = true},
+            {"lookback", OPTION_INTEGER, "SECONDS", "Miss the hosts seen this recently (3600)",
+             .local = true},
+            {0},
+        },
+    .run = fleet_run,
+};

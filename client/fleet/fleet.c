@@ -1,0 +1,131 @@
+/* cudaq-fleet: what "cudaq fleet" runs. It takes the same arguments. */
+#include "client/cli/fleet.h"
+
+#include <string.h>
+
+#include "build-config.h"
+#include "client/cli/options.h"
+#include "client/cli/print.h"
+#include "client/fleet/summary.h"
+#include "common/process.h"
+#include "common/text.h"
+
+#define WATCH_FILES_SECONDS 2
+#define WATCH_SERVER_SECONDS 15
+
+static bool is_version(const char *text)
+{
+    struct strings parts = strings_split(text, ".");
+    uint64_t number;
+
+    ARRAY_FOR_EACH (part, parts)
+        if (text_to_number(*part, UINT32_MAX, &number) < 0)
+            return false;
+    return true;
+}
+
+static int fleet_check(const struct invocation *invocation)
+{
+    static const char *const for_server[] = {"token-file", "ca-file", "match",
+                                             "host-label", "max-age", "lookback"};
+    const char *minimum = json_get_string(invocation->local, "min-driver");
+    bool has_server = json_get(invocation->local, "prometheus");
+
+    if (has_server == (invocation->extras.count > 0))
+        return cli_fail(EXIT_USAGE, "fleet needs either files or --prometheus URL");
+    if (minimum && !is_version(minimum))
+        return cli_fail(EXIT_USAGE, "--min-driver needs a version such as 580.95.05, not \"%s\"",
+                        minimum);
+    for (size_t i = 0; !has_server && i < LENGTH(for_server); i++)
+        if (json_get(invocation->local, for_server[i]))
+            return cli_fail(EXIT_USAGE, "--%s needs --prometheus", for_server[i]);
+    return EXIT_YES;
+}
+
+static int fleet_ask(const struct invocation *invocation, cJSON **summary)
+{
+    struct hosts hosts = {0};
+    int status = invocation->extras.count ? hosts_read_files(&hosts, invocation)
+                                          : hosts_read_series(&hosts, invocation);
+
+    if (status == EXIT_YES)
+        *summary = summary_new(&hosts, json_get_string(invocation->local, "min-driver"));
+    return status;
+}
+
+/* Prints @summary unless it is the one in @last, and keeps it there. */
+static int fleet_emit_if_new(const struct invocation *invocation, const cJSON *summary,
+                             struct buffer *last)
+{
+    struct buffer text = {0};
+
+    json_print(&text, summary);
+
+    bool same = last->data && text_equal(text.data, last->data);
+    buffer_deinit(last);
+    *last = text;
+    return same ? EXIT_YES : command_emit(invocation, summary);
+}
+
+/* After the first answer, it outlives a source that fails. */
+static int fleet_watch(const struct invocation *invocation)
+{
+    CLEANUP(buffer_deinit) struct buffer last = {0};
+
+    for (;;) {
+        const void *mark = pool_mark();
+        cJSON *summary = NULL;
+        int status = fleet_ask(invocation, &summary);
+
+        if (status != EXIT_YES && !last.data)
+            return status;
+        if (status == EXIT_YES && fleet_emit_if_new(invocation, summary, &last) > EXIT_NO)
+            return EXIT_NO_ANSWER;
+        pool_release(mark);
+        sleep(invocation->extras.count ? WATCH_FILES_SECONDS : WATCH_SERVER_SECONDS);
+    }
+}
+
+static int fleet_help(void)
+{
+    CLEANUP(freep) char *program = process_find_helper(NULL, ".", "cudaq");
+
+    if (program)
+        execl(program, program, "fleet", "--help", NULL);
+    return cli_fail(EXIT_NO_ANSWER, "cannot run cudaq fleet --help: %m");
+}
+
+static int fleet_main(struct invocation *invocation, int argc, char **argv)
+{
+    int status = options_parse(invocation, argc, argv, 0);
+    cJSON *summary = NULL;
+
+    if (status != EXIT_YES)
+        return status;
+    if (json_get_bool(invocation->local, "help"))
+        return fleet_help();
+    if (json_get_bool(invocation->local, "version"))
+        return puts("cudaq-fleet " PROJECT_VERSION) < 0 ? EXIT_NO_ANSWER : EXIT_YES;
+
+    /* The client goes unused, but making it checks the options for all commands. */
+    if ((status = options_make_client(invocation)) || (status = fleet_check(invocation)))
+        return status;
+    if (json_get_bool(invocation->local, "watch"))
+        return fleet_watch(invocation);
+    status = fleet_ask(invocation, &summary);
+    return status == EXIT_YES ? command_emit(invocation, summary) : status;
+}
+
+int main(int argc, char **argv)
+{
+    struct command command = fleet_command;
+    struct invocation invocation = {.command = &command};
+
+    pool_serve_json();
+    command.is_yes = summary_is_yes;
+    command.print = summary_print;
+
+    int status = fleet_main(&invocation, argc, argv);
+    cudaq_client_free(invocation.client);
+    return status;
+}

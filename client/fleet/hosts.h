@@ -1,0 +1,57 @@
+/* What is known of each host of a fleet, from whichever source. It lives in the pool. */
+#pragma once
+
+#include "client/cli/command.h"
+#include "common/map.h"
+
+/* Why a host has no present report. Of several reasons, the later one here tells more. */
+enum silence {
+    SILENCE_NONE,
+    SILENCE_GONE,
+    SILENCE_UNREACHABLE,
+    SILENCE_DAEMON_DOWN,
+    SILENCE_STALE,
+    SILENCE_EMPTY,
+    SILENCE_INVALID,
+    SILENCE_COUNT,
+};
+
+struct silence_words {
+    const char *id;
+    const char *text;
+};
+
+extern const struct silence_words silence_words[SILENCE_COUNT];
+
+/* What is unknown is NULL or zero. */
+struct host {
+    const char *name;
+    enum silence silence;
+    const char *state; /* May be NULL if it is ok or not_probed. */
+    const char *cause;
+    const char *kernel_version;
+    const char *library_version;
+    const char *next_version; /* Of the module that a reboot would load. */
+    int unusable_gpus;
+    bool reboot_pending;
+};
+
+struct hosts {
+    ARRAY(struct host *) all;
+    struct map by_name;
+};
+
+/* Returns the host @name, which is added if it is new. */
+struct host *hosts_get(struct hosts *hosts, const char *name);
+
+bool state_is_usable(const char *state);
+
+/*
+ * Returns the string @key of the checked JSON @object; NULL if it is none, or empty. Only that is
+ * parsed: whole trees of 10,000 hosts would take hundreds of megabytes.
+ */
+const char *member_text(struct span object, const char *key);
+
+/* The sources. They return EXIT_YES, or report the fault and return the status to exit with. */
+int hosts_read_files(struct hosts *hosts, const struct invocation *invocation);
+int hosts_read_series(struct hosts *hosts, const struct invocation *invocation);

@@ -1,0 +1,223 @@
+#include "client/fleet/prometheus.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "build-config.h"
+#include "client/cli/print.h"
+#include "client/fleet/hosts.h"
+#include "common/text.h"
+
+#define TIMEOUT_SECONDS "120"
+#define TOKEN_SIZE_MAX (64 * 1024)
+#define REPLY_MIB_MAX 64
+
+struct server {
+    const char *url;
+    const char *shown; /* The same without a password. */
+    const char *ca_file;
+    long milliseconds;
+    struct curl_slist *headers;
+};
+
+struct transfer {
+    CURL *curl;
+    CURLcode code;
+    struct buffer body;
+    char error[CURL_ERROR_SIZE];
+};
+
+static void server_deinit(struct server *server)
+{
+    curl_slist_free_all(server->headers);
+}
+
+static int server_set_url(struct server *server, const char *url)
+{
+    const char *rest = text_after(url, "http://") ?: text_after(url, "https://");
+
+    if (!rest || !*rest || *rest == '/' || strpbrk(rest, "?# "))
+        return cli_fail(EXIT_USAGE, "--prometheus needs the server's http:// or https:// address, "
+                                    "without a query");
+
+    size_t size = strlen(url);
+    while (url[size - 1] == '/')
+        size--;
+    server->url = pool_strndup(url, size);
+
+    const char *at_sign = memrchr(rest, '@', strcspn(rest, "/"));
+    server->shown = pool_printf("%.*s%s", (int)(rest - url), url, at_sign ? at_sign + 1 : rest);
+    return EXIT_YES;
+}
+
+static int server_set_token(struct server *server, const char *path)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(fd_closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int r = fd < 0 ? -errno : buffer_read_all(&text, fd, TOKEN_SIZE_MAX);
+
+    if (r < 0)
+        return cli_fail(EXIT_USAGE, "cannot read %s: %s", path, strerror(-r));
+
+    const char *token = string_trim(text.data ?: "");
+    if (!*token || !text_equal(token, safe(token)))
+        return cli_fail(EXIT_USAGE, "%s must hold one token, on one line", path);
+    server->headers = curl_slist_append(NULL, pool_printf("Authorization: Bearer %s", token));
+    return server->headers ? EXIT_YES : cli_fail(EXIT_NO_ANSWER, "out of memory");
+}
+
+static int server_init(struct server *server, const cJSON *local)
+{
+    const char *timeout = json_get_string(local, "timeout") ?: TIMEOUT_SECONDS;
+    const char *token_file = json_get_string(local, "token-file");
+    int status = server_set_url(server, json_get_string(local, "prometheus"));
+
+    server->milliseconds = (long)(strtod(timeout, NULL) * 1000);
+    server->ca_file = json_get_string(local, "ca-file");
+    if (status == EXIT_YES && server->ca_file && access(server->ca_file, R_OK) < 0)
+        return cli_fail(EXIT_USAGE, "cannot read %s: %m", server->ca_file);
+    return status == EXIT_YES && token_file ? server_set_token(server, token_file) : status;
+}
+
+static size_t transfer_on_data(const char *data, UNUSED size_t one, size_t size, void *body)
+{
+    struct buffer *buffer = body;
+
+    if (buffer->size + size > (size_t)REPLY_MIB_MAX << 20)
+        return 0;
+    buffer_append(buffer, data, size);
+    return size;
+}
+
+/* No redirection is followed, so the token goes only to the server that was named. */
+static bool transfer_start(struct transfer *transfer, CURLM *multi, const struct server *server,
+                           const char *expression)
+{
+    CURL *curl = transfer->curl = curl_easy_init();
+    char *escaped = curl ? curl_easy_escape(curl, expression, 0) : NULL;
+
+    if (!escaped)
+        return false;
+    curl_easy_setopt(curl, CURLOPT_URL,
+                     pool_printf("%s/api/v1/query?query=%s", server->url, escaped));
+    curl_free(escaped);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "cudaq/" PROJECT_VERSION);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, server->headers);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, server->milliseconds);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->error);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, transfer_on_data);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer->body);
+    curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
+    if (server->ca_file) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, server->ca_file);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    }
+    return curl_multi_add_handle(multi, curl) == CURLM_OK;
+}
+
+static bool transfers_finish(CURLM *multi)
+{
+    for (int running = 1; running;)
+        if (curl_multi_perform(multi, &running) != CURLM_OK ||
+            (running && curl_multi_wait(multi, NULL, 0, 1000, NULL) != CURLM_OK))
+            return false;
+
+    int left;
+    for (const CURLMsg *message; (message = curl_multi_info_read(multi, &left));) {
+        char *owner;
+
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+        ((struct transfer *)owner)->code = message->data.result;
+    }
+    return true;
+}
+
+/* @reply is checked JSON, or absent. */
+static int transfer_refuse(const struct transfer *transfer, const struct server *server,
+                           struct span reply)
+{
+    const char *error = member_text(reply, "error");
+    char *location = NULL;
+    long status = 0;
+
+    curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_URL, &location);
+    if (status == 401 || status == 403)
+        return cli_fail(EXIT_NO_ANSWER, "%s refuses %s (HTTP %ld)", server->shown,
+                        server->headers ? "the token" : "access; see --token-file", status);
+    if (location)
+        return cli_fail(EXIT_NO_ANSWER, "%s redirects (HTTP %ld); give its final address",
+                        server->shown, status);
+    if (error)
+        return cli_fail(text_equal(member_text(reply, "errorType"), "bad_data") ? EXIT_USAGE
+                                                                                : EXIT_NO_ANSWER,
+                        "%s refuses a query: %.500s", server->shown, error);
+    return cli_fail(EXIT_NO_ANSWER, "%s does not answer as Prometheus does (HTTP %ld)",
+                    server->shown, status);
+}
+
+/* A server in front of several others warns when some of their hosts are missing. */
+static void reply_show_warnings(struct span reply, struct strings *shown)
+{
+    const cJSON *warnings = json_parse(scan_member(reply, "warnings"), NULL);
+    const cJSON *warning;
+
+    cJSON_ArrayForEach (warning, warnings)
+        if (cJSON_IsString(warning) && shown->count < 10 &&
+            strings_add(shown, warning->valuestring))
+            cli_warn("the server warns: %.500s", warning->valuestring);
+}
+
+static int transfer_read(struct transfer *transfer, const struct server *server,
+                         struct span *samples, struct strings *warnings)
+{
+    if (transfer->code == CURLE_WRITE_ERROR)
+        return cli_fail(EXIT_NO_ANSWER, "a reply from %s is over the limit of %d MiB; use --match",
+                        server->shown, REPLY_MIB_MAX);
+    if (transfer->code != CURLE_OK)
+        return cli_fail(EXIT_NO_ANSWER, "cannot ask %s: %s", server->shown,
+                        *transfer->error ? transfer->error : curl_easy_strerror(transfer->code));
+
+    struct span reply = {.size = transfer->body.size};
+    reply.data = pool_take(&transfer->body);
+    if (scan_check(&reply, JSON_DEPTH_MAX) < 0)
+        return transfer_refuse(transfer, server, (struct span){0});
+
+    *samples = scan_member(scan_member(reply, "data"), "result");
+    if (!text_equal(member_text(reply, "status"), "success") || span_type(*samples) != '[')
+        return transfer_refuse(transfer, server, reply);
+    reply_show_warnings(reply, warnings);
+    return EXIT_YES;
+}
+
+int prometheus_ask(const cJSON *local, struct prometheus_query *queries, size_t count)
+{
+    CLEANUP(server_deinit) struct server server = {0};
+    struct transfer *transfers = pool_alloc(count * sizeof(*transfers));
+    struct strings warnings = {0};
+    int status = server_init(&server, local);
+
+    if (status != EXIT_YES)
+        return status;
+
+    CURLM *multi = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? curl_multi_init() : NULL;
+    bool started = multi;
+    for (size_t i = 0; started && i < count; i++)
+        started = transfer_start(&transfers[i], multi, &server, queries[i].expression);
+    if (!started || !transfers_finish(multi))
+        status = cli_fail(EXIT_NO_ANSWER, "cannot ask %s: libcurl failed", server.shown);
+
+    for (size_t i = 0; i < count; i++) {
+        if (status == EXIT_YES)
+            status = transfer_read(&transfers[i], &server, &queries[i].samples, &warnings);
+        curl_multi_remove_handle(multi, transfers[i].curl);
+        curl_easy_cleanup(transfers[i].curl);
+        buffer_deinit(&transfers[i].body);
+    }
+    curl_multi_cleanup(multi);
+    curl_global_cleanup();
+    return status;
+}

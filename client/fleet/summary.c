@@ -1,0 +1,115 @@
+#include "client/fleet/summary.h"
+
+#include <string.h>
+
+#include "common/text.h"
+
+/* node2 before node10. Only equal texts compare equal. */
+static int natural_compare(const char *a, const char *b)
+{
+    return version_compare(a, b) ?: strcmp(a, b);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return natural_compare((*(struct host *const *)a)->name, (*(struct host *const *)b)->name);
+}
+
+/* Newest first, and hosts without one last. */
+static int compare_versions(const void *a, const void *b)
+{
+    return natural_compare((*(struct host *const *)b)->kernel_version ?: "",
+                           (*(struct host *const *)a)->kernel_version ?: "");
+}
+
+static void add_versions(cJSON *summary, struct hosts *hosts)
+{
+    cJSON *versions = cJSON_AddArrayToObject(summary, "versions");
+    cJSON *count = NULL;
+    const char *version = NULL;
+
+    qsort(hosts->all.items, hosts->all.count, sizeof(*hosts->all.items), compare_versions);
+    ARRAY_FOR_EACH (host, hosts->all) {
+        if ((*host)->silence)
+            continue;
+        if (!count || !text_equal(version, (*host)->kernel_version)) {
+            cJSON *entry = json_push_object(versions);
+
+            version = (*host)->kernel_version;
+            json_add_string(entry, "version", version);
+            count = cJSON_AddNumberToObject(entry, "hosts", 0);
+        }
+        cJSON_SetNumberHelper(count, count->valuedouble + 1);
+    }
+}
+
+static cJSON *list_add_host(cJSON *summary, const char *list, const struct host *host)
+{
+    cJSON *entry = json_push_object(cJSON_GetObjectItemCaseSensitive(summary, list));
+
+    json_add_string(entry, "host", host->name);
+    if (!host->silence)
+        json_add_string(entry, "kernel_version", host->kernel_version);
+    return entry;
+}
+
+static void add_broken(cJSON *summary, const struct host *host)
+{
+    cJSON *entry = list_add_host(summary, "broken", host);
+    bool usable = state_is_usable(host->state);
+
+    json_add_string(entry, "library_version", host->library_version);
+    json_add_string(entry, "state", usable ? "gpus_unusable" : host->state);
+    json_add_string(entry, "cause", usable ? NULL : host->cause);
+    json_add_count(entry, "unusable_gpus", host->unusable_gpus ?: -1);
+}
+
+/* A working driver that does not tell its version cannot be shown to meet @minimum. */
+static bool host_is_below(const struct host *host, const char *minimum)
+{
+    if (!host->kernel_version)
+        return state_is_usable(host->state);
+    return version_compare(host->kernel_version, minimum) < 0;
+}
+
+static void add_host(cJSON *summary, const struct host *host, const char *minimum)
+{
+    if (host->silence) {
+        json_add_string(list_add_host(summary, "silent", host), "reason",
+                        silence_words[host->silence].id);
+        return;
+    }
+    if (state_is_usable(host->state) ? host->unusable_gpus : !text_equal(host->state, "no_gpu"))
+        add_broken(summary, host);
+    if (host->reboot_pending)
+        json_add_string(list_add_host(summary, "reboot_pending", host), "next_version",
+                        host->next_version);
+    if (minimum && host_is_below(host, minimum))
+        list_add_host(summary, "below_minimum", host);
+}
+
+static const char *const lists[] = {"broken", "silent", "reboot_pending", "below_minimum"};
+
+cJSON *summary_new(struct hosts *hosts, const char *minimum)
+{
+    cJSON *summary = cJSON_CreateObject();
+
+    json_add_count(summary, "hosts", (int64_t)hosts->all.count);
+    add_versions(summary, hosts);
+    json_add_string(summary, "min_driver", minimum);
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        cJSON_AddArrayToObject(summary, lists[i]);
+
+    qsort(hosts->all.items, hosts->all.count, sizeof(*hosts->all.items), compare_names);
+    ARRAY_FOR_EACH (host, hosts->all)
+        add_host(summary, *host, minimum);
+    return summary;
+}
+
+bool summary_is_yes(const cJSON *summary)
+{
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        if (json_get(summary, lists[i])->child)
+            return false;
+    return true;
+}
