@@ -109,3 +109,10 @@ def pytest_runtest_makereport(item):
     if report.skipped and os.environ.get("CI") == "true" and item.path.parent.name != "gpu":
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests that build their own programs would only repeat themselves under the sanitizers."""
+    cache = pathlib.Path(config.getoption("--build")) / "CMakeCache.txt"
+    if cache.exists() and "CUDAQD_SANITIZE:BOOL=ON" in cache.read_text():
+        items[:] = [item for item in items if not item.get_closest_marker("unsanitized")]

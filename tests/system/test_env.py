@@ -49,7 +49,8 @@ def test_a_shell_gets_the_exact_value_however_often_it_is_applied(cudaq, tmp, sh
     library = questions.install(tmp / AWKWARD / "lib64")
     argv = cudaq.argv("env", "cutensor", "--shell", shell)
     done = subprocess.run([f"/usr/bin/{shell}", "-c", script, "--", *argv], capture_output=True,
-                          env={"CUDA_HOME": tmp / AWKWARD, "LD_LIBRARY_PATH": "/mine", "HOME": tmp},
+                          env={"CUDA_HOME": tmp / AWKWARD, "LD_LIBRARY_PATH": "/mine", "HOME": tmp,
+                               "LANG": "C.UTF-8"},
                           text=True, check=True)
     assert done.stdout == f"{library.parent}:/mine"
 

@@ -62,8 +62,9 @@ class Tree:
         path.rename(directory / path.name)
 
     def retarget(self):
-        name, targets = self.random.choice([("usr/local/cuda", ["cuda-12.4", "/usr/local/cuda-13.0"]),
-                                            ("opt/current", ["a", "b", "../opt/cached", "none"])])
+        name, targets = self.random.choice([
+            ("usr/local/cuda", ["cuda-12.4", "/usr/local/cuda-13.0"]),
+            ("opt/current", ["a", "b", "../opt/cached", "none"])])
         link(self.root / "new-link", self.random.choice(targets))
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
         (self.root / "new-link").replace(self.root / name)

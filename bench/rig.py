@@ -1,0 +1,99 @@
+"""What the benchmarks share: the programs, a daemon, and the stopwatch."""
+import contextlib
+import dataclasses
+import json
+import pathlib
+import socket
+import subprocess
+import time
+from typing import Any, Iterator, Optional, Sequence, Union
+
+HERE = pathlib.Path(__file__).resolve().parent
+Command = Sequence[Union[str, pathlib.Path]]
+
+
+class Unavailable(Exception):
+    """A peer that a row needs is not on this machine."""
+
+
+@dataclasses.dataclass
+class Timing:
+    seconds: float
+    peak_kib: int
+
+    def __str__(self) -> str:
+        if self.seconds < 1e-4:
+            return f"{self.seconds * 1e6:.1f} µs"
+        return f"{self.seconds * 1e3:.2f} ms"
+
+
+def request_line(method: str, **params: Any) -> str:
+    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    return json.dumps(message, separators=(",", ":")) + "\n"
+
+
+@dataclasses.dataclass
+class Server:
+    socket: pathlib.Path
+    pid: int
+
+    @contextlib.contextmanager
+    def connect(self) -> Iterator[Any]:
+        with socket.socket(socket.AF_UNIX) as peer:
+            peer.connect(str(self.socket))
+            with peer.makefile("rw") as file:
+                yield file
+
+    def ask(self, line: str) -> str:
+        with self.connect() as file:
+            print(line, end="", file=file, flush=True)
+            return str(file.readline())
+
+    def kernel_count(self, *keys: str) -> int:
+        lines = pathlib.Path(f"/proc/{self.pid}/status").read_text().splitlines()
+        return sum(int(line.split()[1]) for line in lines if line.split(":")[0] in keys)
+
+
+class Rig:
+    def __init__(self, prefix: pathlib.Path, work: pathlib.Path, python: str) -> None:
+        self.cudaq = prefix / "bin/cudaq"
+        self.cudaqd = prefix / "bin/cudaqd"
+        self.work = work
+        self.python = python
+        self.meter = self.compile(HERE / "meter.c")
+        (work / "empty.c").write_text("int main(void) { return 0; }\n")
+        self.empty = self.compile(work / "empty.c")
+
+    def compile(self, source: pathlib.Path, *flags: str) -> pathlib.Path:
+        program = self.work / source.stem
+        if subprocess.run(["cc", "-O2", source, "-o", program, *flags],
+                          stderr=subprocess.DEVNULL).returncode:
+            raise Unavailable(f"{source.name} cannot be compiled here")
+        return program
+
+    @contextlib.contextmanager
+    def serve(self, path: pathlib.Path, command: Command) -> Iterator[Server]:
+        path.unlink(missing_ok=True)
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            try:
+                while not path.exists() and process.poll() is None:
+                    time.sleep(0.01)
+                time.sleep(0.05)
+                yield Server(path, process.pid)
+            finally:
+                process.terminate()
+
+    def daemon(self, root: Optional[pathlib.Path] = None) -> "contextlib.AbstractContextManager[Server]":
+        path = self.work / "socket"
+        return self.serve(path, [self.cudaqd, "--socket", path, *(["--root", root] if root else [])])
+
+    def measure(self, *arguments: Union[str, int, pathlib.Path]) -> list[Timing]:
+        done = subprocess.run([self.meter, *map(str, arguments)], text=True, capture_output=True)
+        if done.returncode:
+            raise Unavailable(done.stderr.strip().splitlines()[-1])
+        return [Timing(float(seconds), int(kib))
+                for seconds, kib in map(str.split, done.stdout.splitlines())]
+
+    def spawn(self, rounds: int, *commands: Command) -> list[Timing]:
+        return self.measure("spawn", rounds,
+                            *(word for command in commands for word in (*command, "+")))
