@@ -22,6 +22,10 @@ if(CUDAQD_WERROR)
     add_compile_options(-Werror)
 endif()
 
+if(CUDAQD_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 if(CUDAQD_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)

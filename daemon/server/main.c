@@ -2,13 +2,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
-#include <pwd.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <systemd/sd-daemon.h>
 
 #include "build-config.h"
-#include "common/clock.h"
 #include "daemon/server/server.h"
 
 #define EXIT_USAGE 2
@@ -155,23 +153,15 @@ static void server_attend_to_manager(void)
     }
 }
 
-static bool server_init(void)
+static bool server_start(void)
 {
-    const struct passwd *dedicated = geteuid() ? getpwnam(PROTOCOL_USER) : NULL;
+    uv_loop_t *loop = uv_default_loop();
 
-    if (!(server.loop = uv_default_loop())) {
+    if (!loop) {
         log_error("cannot make an event loop");
         return false;
     }
-    server.is_dedicated = dedicated && dedicated->pw_uid == geteuid();
-    server.started = clock_now();
-    list_init(&server.users);
-    list_init(&server.connections);
-    changes_init(&server.changes, server.loop, server.root);
-    children_init(&server.children, server.loop);
-    jobs_init(&server);
-    prober_init(&server);
-    subscriptions_init(&server);
+    server_init(&server, loop);
     server_attend_to_manager();
     return listener_open(&server, arguments.socket) == 0;
 }
@@ -194,7 +184,7 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
 
     prctl(PR_SET_DUMPABLE, 0);
-    if (!server_init())
+    if (!server_start())
         return EXIT_FAILURE;
     log_info("version " PROJECT_VERSION " is listening on %s",
              server.listener.bound_path ? server.listener.bound_path : "an activated socket");

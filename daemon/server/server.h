@@ -49,3 +49,6 @@ struct server {
     struct prober prober;
     struct subscriptions subscriptions;
 };
+
+/* Readies all but the listener. The root and the configuration are set before. */
+void server_init(struct server *server, uv_loop_t *loop);

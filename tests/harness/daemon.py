@@ -84,8 +84,10 @@ class Daemon:
         self.argv = [*wrapper, programs.cudaqd, "--socket", self.socket, "--config", self.config]
         self.argv += ["--root", root] if root else []
         self.process = None
+        self.terminated = False
 
     def start(self):
+        self.terminated = False
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(self.argv, env=self.env, stdin=subprocess.DEVNULL,
                                             stdout=log, stderr=log)
@@ -123,7 +125,9 @@ class Daemon:
         return self.call("status")
 
     def terminate(self):
-        if self.process:
+        """Only once: a second SIGCONT would undo the stop by which LeakSanitizer halts it."""
+        if self.process and not self.terminated:
+            self.terminated = True
             self.process.send_signal(signal.SIGCONT)
             self.process.terminate()
 

@@ -1,0 +1,58 @@
+"""seeds.py DIR: writes a sound input or two for each target, and the tree that "records" reads."""
+import json
+import pathlib
+import sys
+
+from fakes import elf, fatbin, layouts
+from harness import REPOSITORY, link, write
+
+work = pathlib.Path(sys.argv[1])
+
+
+def seed(target, *inputs):
+    for number, content in enumerate(inputs):
+        write(work / target / f"seed-{number}", content)
+
+
+def request(method, /, **params):
+    return {"jsonrpc": "2.0", "id": "é\u009b", "method": method, "params": params}
+
+
+seed("request", *(json.dumps(message) + "\n" for message in (
+    request("where", names=["cublas"], env={"A": "\uefff"}), request("driver", refresh=True),
+    [request("status"), request("subscribe", method="driver", params={}), -1.5e3, None])))
+seed("require", "cuda>=12.4 brand=tesla,driver>=470,driver<471", "arch!=8.6")
+seed("config", (REPOSITORY / "etc/cudaqd.conf").read_text().replace("\n#", "\n"),
+     "[search]\nprefixes = /a:'/b c' # d\n[driver]\nprobe = off\ndriver_root = \"/e\"\n")
+seed("kernel", "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.178.04  Release\n",
+     "Model: \t\t NVIDIA H200\nGPU UUID: \t GPU-1234\n", "Character devices:\n239 nvidia-uvm\n",
+     "updates/dkms/nvidia-current.ko.xz: kernel/drm.ko\n")
+seed("cdi", "cdiVersion: 0.7.0\nkind: a.b/c\ndevices:\n- name: '0'\n  containerEdits: &e\n"
+     "    additionalGids: [44]\n    deviceNodes: [{path: /dev/a, major: 1}]\ncontainerEdits: *e\n",
+     json.dumps({"cdiVersion": "0.5.0", "kind": "a.b/c", "devices": [{
+         "name": "all", "containerEdits": {
+             "env": ["A=b"], "hooks": [{"hookName": "createContainer", "path": "/h"}],
+             "mounts": [{"hostPath": "/a", "containerPath": "/b", "options": ["ro"]}]}}]}))
+
+for form in ("new", "old", "compat"):
+    elf.ld_so_cache(work / "ldcache" / form, [("libcublas.so.13", "/a/libcublas.so.13"),
+                                              ("libc.so.6", "/lib/libc.so.6")], form=form)
+elf.library(work / "elf/made", "libcuda.so.1", needed=["libb.so"], exports=["cuInit", "f@V1"],
+            imports=["g@V2@libb.so"], runpath="$ORIGIN", note="{}")
+elf.compile_library(work / "elf/compiled", "int puts(const char *); int cuInit() { return puts(0); }",
+                    flags=["-s", "-w", "-Wl,-z,noseparate-code"])
+elf.library(work / "fatbin/made", sections=fatbin.sections("sm_80 sm_90a compute_90/8.4", "lto_75"))
+
+root = work / "root"
+site = layouts.venv(root / "venv")
+layouts.wheel(site, "cublas", 12)
+layouts.conda(root / "conda", 12)
+layouts.toolkit(root / "usr/local/cuda", 12)
+write(site / "extra.pth", "/conda/lib\nimport os\n")
+records = [path for pattern in ("pyvenv.cfg", "RECORD", "*.pth", "*.json")
+           for path in root.rglob(pattern)]
+seed("records", *(path.read_bytes() for path in records), "#define CUDA_VERSION 12040\n",
+     json.dumps({"cuda": "12.x", "packaging": "pip", "nccl": {
+         "version": "2.16.2", "min_pypi_version": "2.16.2", "filenames": ["libnccl.so.2"]}}))
+for path in records:
+    link(path, "/input")
