@@ -98,3 +98,10 @@ def test_a_library_that_no_variable_can_reach_is_named(cudaq, tmp):
     layouts.wheel(layouts.venv(tmp / "a:b"), "cublas", 12)
     done = cudaq("env", "cublas", "--env=VIRTUAL_ENV=/a:b", root=tmp)
     assert done.stdout == "" and "no LD_LIBRARY_PATH gives /a:b/" in done.stderr
+
+
+def test_a_library_without_a_file_of_its_soname_is_reached_by_its_own_name(cudaq, tmp):
+    directory = layouts.venv(tmp / "venv") / "nvidia/cuda_nvcc/nvvm/lib64"
+    elf.library(directory / "libnvvm.so", "libnvvm.so.4")
+    assert variables(cudaq, tmp, "nvvm", VIRTUAL_ENV="/venv") == {
+        "LD_LIBRARY_PATH": f"/{directory.relative_to(tmp)}"}

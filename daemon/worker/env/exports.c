@@ -23,8 +23,17 @@ static const char *list_prepend(struct call *call, const char *variable, struct 
     return strings_join(entries, ":");
 }
 
+/* The name by which a program opens @copy: its soname, unless no file has that, as in some wheels.
+ */
+static const char *library_name(struct call *call, const struct copy *copy)
+{
+    bool linked = view_exists(call->view, path_join(path_parent(copy->path), copy->soname));
+
+    return linked ? copy->soname : path_name(copy->path);
+}
+
 /*
- * The directory in which @copy's soname is @copy, or NULL. That of the real file goes first:
+ * The directory in which @copy's name is @copy, or NULL. That of the real file goes first:
  * conda's lib/ would also put its own libstdc++ and libtinfo before the system's.
  */
 static const char *library_directory(struct call *call, const struct copy *copy)
@@ -32,7 +41,7 @@ static const char *library_directory(struct call *call, const struct copy *copy)
     const char *candidates[] = {path_parent(copy->real_path), path_parent(copy->path)};
 
     for (size_t i = 0; i < LENGTH(candidates); i++) {
-        const char *file = path_join(candidates[i], copy->soname);
+        const char *file = path_join(candidates[i], library_name(call, copy));
 
         if (!strpbrk(candidates[i], ":;") &&
             text_equal(view_real_path(call->view, file), copy->real_path))
@@ -41,10 +50,11 @@ static const char *library_directory(struct call *call, const struct copy *copy)
     return NULL;
 }
 
-static bool library_is_opened(struct loader *loader, const struct copy *copy, bool *by_variable)
+static bool library_is_opened(struct call *call, struct loader *loader, const struct copy *copy,
+                              bool *by_variable)
 {
     enum loader_rule rule;
-    const struct object *object = loader_open(loader, copy->soname, &rule);
+    const struct object *object = loader_open(loader, library_name(call, copy), &rule);
 
     if (!object || !text_equal(object->real_path, copy->real_path))
         return false;
@@ -66,7 +76,8 @@ static void exports_add_libraries(struct exports *exports, struct call *call, st
         grew = used = false;
 
         ARRAY_FOR_EACH (copy, copies) {
-            if ((*copy)->component->kind != KIND_LIBRARY || library_is_opened(loader, *copy, &used))
+            if ((*copy)->component->kind != KIND_LIBRARY ||
+                library_is_opened(call, loader, *copy, &used))
                 continue;
             const char *directory = library_directory(call, *copy);
             grew |= directory && strings_add(&front, directory);
