@@ -8,12 +8,10 @@
 #include "common/map.h"
 #include "common/text.h"
 #include "container/podman.h"
+#include "driver/library.h"
 #include "driver/module.h"
-#include "driver/releases.h"
-#include "formats/kernel.h"
 
 #define ENTRIES_IN_MESSAGE 3
-#define BRANCH_MIN 100
 
 struct verifier {
     struct call *call;
@@ -25,7 +23,7 @@ static const char *remedy_regenerate(const struct spec_file *file)
 {
     const char *path = shell_quote(file->path);
 
-    if (text_equal(file->spec.kind, "cudaq.local/gpu"))
+    if (text_equal(file->spec.kind, CDI_OWN_KIND))
         return pool_printf("sudo cudaq cdi --output %s", path);
     if (text_equal(file->spec.kind, "nvidia.com/gpu"))
         return pool_printf(
@@ -119,17 +117,17 @@ static void check_age(struct verifier *verifier, const struct spec_file *file)
                                 verifier->podman->label, newest));
 }
 
-/* The driver's version in the name of one of NVIDIA's libraries, or NULL. */
-static const char *driver_version_in(const char *path)
+/* The driver's version of one of NVIDIA's libraries, or NULL. */
+static const char *driver_version_of(struct call *call, const char *path)
 {
     const char *name = path_name(path);
-    const char *suffix = strstr(name, ".so.");
-    const char *version = suffix ? suffix + strlen(".so.") : NULL;
-    bool nvidias =
-        strstr(name, "nvidia") || text_after(name, "libnv") || text_after(name, "libcuda");
 
-    return nvidias && kernel_is_version(version) && release_branch(version) >= BRANCH_MIN ? version
-                                                                                          : NULL;
+    if (!strstr(name, ".so.") ||
+        !(strstr(name, "nvidia") || text_after(name, "libnv") || text_after(name, "libcuda")))
+        return NULL;
+
+    struct driver_tree tree = {call->view, loader_new(call->view, NULL, NULL, call->root), ""};
+    return library_describe(&tree, loader_examine(tree.loader, path)).version;
 }
 
 /* Returns NULL if @reference is sound, or lies where this user may not look. */
@@ -149,7 +147,7 @@ static const char *why_stale(struct call *call, const struct cdi_reference *refe
         return S_ISCHR(mode) || S_ISBLK(mode) || S_ISFIFO(mode) || call->root ? NULL
                                                                               : "is no device node";
 
-    const char *version = driver_version_in(file.real_path);
+    const char *version = driver_version_of(call, file.real_path);
     const char *loaded = version ? module_loaded_version(call->view) : NULL;
     if (loaded && version_compare(version, loaded) != 0)
         return pool_printf("is of the driver %s, but the loaded module is %s", version, loaded);

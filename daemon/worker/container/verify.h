@@ -15,6 +15,8 @@
 #include "call.h"
 #include "formats/cdi.h"
 
+#define CDI_OWN_KIND "cudaq.local/gpu"
+
 struct spec_entry {
     const char *entry;   /* Its place in the spec; "" for the whole. */
     const char *path;    /* The file that it is about, or NULL. */

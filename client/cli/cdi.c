@@ -1,0 +1,90 @@
+/* cudaq cdi: prints a CDI spec, or verifies one. publish.c writes and follows one. */
+#include "client/cli/container.h"
+#include "client/cli/print.h"
+#include "client/cli/publish.h"
+#include "common/text.h"
+
+static void print_problem(struct output *out, const cJSON *problem)
+{
+    const cJSON *entries = json_get(problem, "entries");
+    const cJSON *entry;
+
+    fprintf(out->file, "%s %s\n", styled(out, STYLE_BAD, json_get_string(problem, "id")),
+            safe_field(problem, "message"));
+    cJSON_ArrayForEach (entry, entries)
+        if (json_get_string(entry, "entry"))
+            fprintf(out->file, "  %s: %s\n",
+                    styled(out, STYLE_DIM, json_get_string(entry, "entry")),
+                    safe_field(entry, "message"));
+    print_lines(out, "    ", json_get_string(problem, "fix"));
+}
+
+static void print_verification(struct output *out, const cJSON *result)
+{
+    const cJSON *specs = json_get(result, "specs");
+    const cJSON *problems = json_get(result, "problems");
+    const cJSON *spec;
+    const cJSON *problem;
+
+    if (!cJSON_GetArraySize(specs))
+        cli_warn("there is no spec in that directory");
+    cJSON_ArrayForEach (spec, specs) {
+        bool sound = true;
+
+        cJSON_ArrayForEach (problem, problems) {
+            if (text_equal(json_get_string(problem, "path"), json_get_string(spec, "path"))) {
+                print_problem(out, problem);
+                sound = false;
+            }
+        }
+        if (sound)
+            fprintf(out->file, "%s %s (%s) fits this machine.\n", styled(out, STYLE_GOOD, "ok"),
+                    safe_field(spec, "path"), safe_field(spec, "kind"));
+    }
+}
+
+static int cdi_print(const struct invocation *invocation, const cJSON *result, struct output *out)
+{
+    if (json_get(invocation->params, "verify")) {
+        print_verification(out, result);
+        return EXIT_YES;
+    }
+
+    int status = container_explain(result);
+    if (status == EXIT_YES)
+        print_json(out, json_get(result, "spec"), true);
+    return status;
+}
+
+static int cdi_run(struct invocation *invocation)
+{
+    bool kept = json_get(invocation->local, "output") || json_get_bool(invocation->local, "watch");
+
+    if (!json_get(invocation->params, "verify"))
+        return kept ? publish_run(invocation) : command_run(invocation);
+    if (cJSON_GetArraySize(invocation->params) > 1)
+        return cli_fail(EXIT_USAGE,
+                        "--verify makes no spec, and takes none of the options for one");
+    cudaq_client_set_daemon(invocation->client, 0);
+    return command_run(invocation);
+}
+
+const struct command cdi_command = {
+    .name = "cdi",
+    .summary = "Make a CDI spec without hooks, keep it fresh, or verify one",
+    .examples = "sudo cudaq cdi --watch --output /run/cdi/cudaq.json\n"
+                "sudo cudaq cdi --cdi-kind nvidia.com/gpu --capabilities all --output "
+                "/run/cdi/nvidia.json\n"
+                "cudaq cdi --verify /etc/cdi/nvidia.yaml\n",
+    .options =
+        (const struct command_option[]){
+            CONTAINER_OPTIONS,
+            {"cdi-kind", OPTION_STRING, "KIND", "The spec's vendor/class (cudaq.local/gpu)",
+             "kind"},
+            {"verify", OPTION_STRING, "FILE", "Check any spec, or a directory of them, instead"},
+            {0},
+        },
+    .is_yes = container_is_yes,
+    .print = cdi_print,
+    .run = cdi_run,
+};

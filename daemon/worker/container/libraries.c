@@ -1,0 +1,195 @@
+/*
+ * The driver's libraries. They are told by the version that ends their names, not by a list, so a
+ * leftover is never taken and a library that is new in this driver is.
+ */
+#include <string.h>
+
+#include "common/text.h"
+#include "container/sources.h"
+
+struct candidate {
+    const struct object *object;
+    const char *name; /* As it was found. */
+    const struct library_role *role;
+    bool wanted;
+};
+
+struct candidates {
+    ARRAY(struct candidate) all;
+    struct map names;
+};
+
+static void dirs_add(struct strings *dirs, struct view *view, const char *path)
+{
+    const char *real_path = view_real_path(view, path);
+
+    if (real_path && !text_equal(path_name(real_path), "stubs"))
+        strings_add(dirs, real_path);
+}
+
+struct strings libraries_dirs(const struct plan *plan)
+{
+    const struct driver_report *driver = plan->driver;
+    const struct driver_tree *tree = &driver->tree;
+    struct strings dirs = {0};
+
+    if (!tree->view)
+        return dirs;
+    /* On NixOS the link lies with the other libraries' links, far from its file. */
+    if (library_is_usable(&driver->library) && !driver->library.compat) {
+        dirs_add(&dirs, tree->view, path_parent(driver->library.object->real_path));
+        dirs_add(&dirs, tree->view, path_parent(driver->library.object->path));
+    }
+
+    struct strings cached = loader_cache_find(tree->loader, "libnvidia-*");
+    const struct strings lists[] = {loader_default_dirs(tree->loader),
+                                    driver_tree_extra_dirs(plan->call, tree)};
+    ARRAY_FOR_EACH (path, cached)
+        dirs_add(&dirs, tree->view, path_parent(view_real_path(tree->view, *path) ?: *path));
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        ARRAY_FOR_EACH (dir, lists[i])
+            dirs_add(&dirs, tree->view, *dir);
+    return dirs;
+}
+
+/* A link of this version's name may still lead to another's file. */
+static bool is_sound(const struct plan *plan, const struct object *object)
+{
+    const struct driver_report *driver = plan->driver;
+    const char *wanted =
+        driver->platform == PLATFORM_LINUX ? plan->version ?: driver->kernel_version : NULL;
+    struct driver_library library = library_describe(&driver->tree, object);
+
+    return library_is_usable(&library) &&
+           (!library.version || !wanted || text_equal(library.version, wanted));
+}
+
+const struct object *libraries_find_libcuda(const struct plan *plan)
+{
+    const struct driver_report *driver = plan->driver;
+
+    if (!plan->version)
+        return library_is_usable(&driver->library) ? driver->library.object : NULL;
+
+    struct strings dirs = libraries_dirs(plan);
+    ARRAY_FOR_EACH (dir, dirs) {
+        const char *path = path_join(*dir, pool_printf("libcuda.so.%s", plan->version));
+        const struct object *object = loader_examine(driver->tree.loader, path);
+
+        if (is_sound(plan, object))
+            return object;
+    }
+    return NULL;
+}
+
+static void candidates_add(struct candidates *found, struct plan *plan, const char *path)
+{
+    const char *name = path_name(path);
+    const struct library_role *role = library_role_find(name);
+    unsigned capabilities = role ? role->capabilities : CAPABILITY_ALL;
+
+    if (!capabilities || map_get(&found->names, name))
+        return;
+
+    const struct object *object = loader_examine(plan->driver->tree.loader, path);
+    bool wanted = capabilities & plan->capabilities;
+    if (is_sound(plan, object)) {
+        map_put(&found->names, name, name);
+        ARRAY_PUSH(found->all, {object, name, role, wanted});
+    } else if (wanted && (object->state == OBJECT_UNREADABLE || object->state == OBJECT_DAMAGED)) {
+        plan_warn(plan, "library-left-out", NULL, "%s%s %s, and is left out.",
+                  plan->driver->tree.prefix, path, object->problem);
+    }
+}
+
+static void candidates_add_each(struct candidates *found, struct plan *plan, struct strings paths)
+{
+    ARRAY_FOR_EACH (path, paths)
+        candidates_add(found, plan, *path);
+}
+
+/* With @all, every known library, for a driver whose names carry no version. */
+static void candidates_add_by_soname(struct candidates *found, struct plan *plan, const char *dir,
+                                     bool all)
+{
+    struct strings paths =
+        view_glob(plan->driver->tree.view, dir, all ? "lib*.so.*" : "libnvidia-*.so.?");
+
+    ARRAY_FOR_EACH (path, paths) {
+        const struct library_role *role = library_role_find(path_name(*path));
+
+        if (role && (all || role->own_version))
+            candidates_add(found, plan, *path);
+    }
+}
+
+static struct candidates candidates_find(struct plan *plan)
+{
+    const struct driver_report *driver = plan->driver;
+    struct candidates found = {0};
+
+    if (!plan->version) {
+        candidates_add_each(&found, plan, platforms_libraries(plan));
+        candidates_add_by_soname(&found, plan, path_parent(driver->library.object->real_path),
+                                 true);
+        return found;
+    }
+
+    struct strings dirs = libraries_dirs(plan);
+    const char *pattern = pool_printf("*.so.%s", plan->version);
+    ARRAY_FOR_EACH (dir, dirs) {
+        candidates_add_each(&found, plan, view_glob(driver->tree.view, *dir, pattern));
+        candidates_add_each(&found, plan,
+                            view_glob(driver->tree.view, path_join(*dir, "vdpau"), pattern));
+        candidates_add_by_soname(&found, plan, *dir, false);
+    }
+    return found;
+}
+
+static void candidates_want_needed(struct candidates *found, const struct candidate *by)
+{
+    ARRAY_FOR_EACH (other, found->all) {
+        if (!other->wanted && strings_contain(by->object->elf.needed, other->object->elf.soname)) {
+            other->wanted = true;
+            candidates_want_needed(found, other);
+        }
+    }
+}
+
+static bool is_file_name(const char *name)
+{
+    return name && strstr(name, ".so") && !strchr(name, '/');
+}
+
+/* The driver opens some of its parts by their full names, and that name also tells the version. */
+static void plan_add_library(struct plan *plan, const struct candidate *library)
+{
+    const struct library_role *role = library->role;
+    struct strings aliases = strings_split(role ? role->aliases : NULL, " ");
+    const char *soname = library->object->elf.soname;
+    struct mount *mount =
+        plan_add_mount(plan, MOUNT_LIBRARY, &plan->driver->tree, library->object->path,
+                       role ? role->capabilities : CAPABILITY_ALL);
+
+    mount->object = library->object;
+    if (is_file_name(soname))
+        plan_bind_library(plan, mount, soname);
+    plan_bind_library(plan, mount, library->name);
+    ARRAY_FOR_EACH (alias, aliases)
+        plan_bind_library(plan, mount, *alias);
+    if (text_after(library->name, "libnvidia-allocator.") &&
+        plan->capabilities & CAPABILITY_DRAWING)
+        plan_bind_library(plan, mount, "gbm/nvidia-drm_gbm.so");
+}
+
+void libraries_add(struct plan *plan)
+{
+    struct candidates found = candidates_find(plan);
+
+    ARRAY_FOR_EACH (library, found.all)
+        if (library->wanted)
+            candidates_want_needed(&found, library);
+    ARRAY_FOR_EACH (library, found.all)
+        if (library->wanted)
+            plan_add_library(plan, library);
+}

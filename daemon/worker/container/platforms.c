@@ -1,0 +1,113 @@
+/* WSL2 and Jetson, whose drivers' files carry no version and are known by where they lie. */
+#include <string.h>
+
+#include "common/text.h"
+#include "container/sources.h"
+#include "formats/tegra_csv.h"
+
+#define WSL_STORES_DIR "/usr/lib/wsl/drivers"
+#define TEGRA_LISTS_DIR "/etc/nvidia-container-runtime/host-files-for-container.d"
+
+static struct tegra_list tegra_read(const struct plan *plan)
+{
+    static const char *const names[] = {"devices.csv", "drivers.csv", "l4t.csv"};
+    struct view *view = plan->driver->tree.view;
+    struct tegra_list list = {0};
+
+    for (size_t i = 0; plan->driver->platform == PLATFORM_JETSON && i < LENGTH(names); i++)
+        tegra_list_add(&list, view_read_text(view, path_join(TEGRA_LISTS_DIR, names[i])));
+    return list;
+}
+
+/* As opposed to a plug-in, which is opened by its path. */
+static bool is_found_by_soname(const struct plan *plan, const char *path)
+{
+    const char *dir = path_parent(path);
+
+    return strstr(path_name(path), ".so") &&
+           (strings_contain(strings_split("nvidia tegra tegra-egl", " "), path_name(dir)) ||
+            strings_contain(plan_library_dirs(plan), dir));
+}
+
+struct strings platforms_libraries(const struct plan *plan)
+{
+    struct tegra_list list = tegra_read(plan);
+    struct strings paths = {0};
+
+    if (plan->driver->platform == PLATFORM_WSL2)
+        return view_glob(plan->driver->tree.view, WSL_LIBRARY_DIR, "lib*.so*");
+    ARRAY_FOR_EACH (path, list.files)
+        if (is_found_by_soname(plan, *path))
+            ARRAY_PUSH(paths, *path);
+    return paths;
+}
+
+/*
+ * The libraries only lead to a driver store, which Windows names to them by its path. So each store
+ * keeps its place, and an old one is never used.
+ */
+static void wsl_add_stores(struct plan *plan)
+{
+    const struct driver_tree *tree = &plan->driver->tree;
+    struct strings marks = view_glob(tree->view, WSL_STORES_DIR, "nv*/libcuda.so.1.1");
+
+    ARRAY_FOR_EACH (mark, marks) {
+        const char *store = path_parent(*mark);
+
+        plan_bind(plan, plan_add_mount(plan, MOUNT_DIRECTORY, tree, store, CAPABILITY_ALL), store);
+    }
+}
+
+/* Every row keeps its place too. A link becomes a second mount of its file. */
+static void tegra_add_row(struct plan *plan, const char *path)
+{
+    const struct driver_tree *tree = &plan->driver->tree;
+    const struct library_role *role = library_role_find(path_name(path));
+    unsigned capabilities = role ? role->capabilities : CAPABILITY_ALL;
+    struct view_file file;
+
+    if (!(capabilities & plan->capabilities) || map_get(&plan->taken, path) ||
+        view_stat(tree->view, path, &file) < 0)
+        return;
+
+    mode_t mode = file.stat.st_mode;
+    enum mount_kind kind = S_ISDIR(mode)                    ? MOUNT_DIRECTORY
+                           : strstr(path_name(path), ".so") ? MOUNT_LIBRARY
+                           : strstr(path, "/firmware/")     ? MOUNT_FIRMWARE
+                           : strstr(path, "bin/")           ? MOUNT_PROGRAM
+                                                            : MOUNT_CONFIG;
+    if (S_ISDIR(mode) || S_ISREG(mode))
+        plan_bind(plan, plan_add_mount(plan, kind, tree, path, capabilities), path);
+}
+
+void platforms_add_files(struct plan *plan)
+{
+    struct tegra_list list = tegra_read(plan);
+
+    if (plan->driver->platform == PLATFORM_WSL2)
+        wsl_add_stores(plan);
+    if (plan->driver->platform == PLATFORM_JETSON && !list.files.count)
+        plan_warn(plan, "no-tegra-lists", NULL,
+                  "%s lists no files, so only the best-known ones are mounted.", TEGRA_LISTS_DIR);
+    ARRAY_FOR_EACH (path, list.files)
+        tegra_add_row(plan, *path);
+}
+
+struct strings platforms_nodes(const struct plan *plan)
+{
+    const char *dir = platform_device_dir(plan->call);
+    struct tegra_list list = tegra_read(plan);
+    struct strings names = {0};
+
+    ARRAY_FOR_EACH (node, plan->driver->nodes.found)
+        strings_add(&names, path_below(path_tidy(node->path), path_tidy(dir)));
+    ARRAY_FOR_EACH (pattern, list.nodes) {
+        const char *below = path_below(*pattern, "/dev");
+        struct strings paths =
+            below ? view_glob(plan->call->view, dir, below) : (struct strings){0};
+
+        ARRAY_FOR_EACH (path, paths)
+            strings_add(&names, path_below(path_tidy(*path), path_tidy(dir)));
+    }
+    return names;
+}

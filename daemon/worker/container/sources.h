@@ -1,0 +1,29 @@
+/* The steps that fill in a plan. Each reads the files of one kind. */
+#pragma once
+
+#include "container/plan.h"
+
+/* libraries.c: the directories of the driver's tree where its libraries may be, without links. */
+struct strings libraries_dirs(const struct plan *plan);
+
+/* A sound libcuda of the plan's version, or NULL. */
+const struct object *libraries_find_libcuda(const struct plan *plan);
+
+/* Adds the libraries that the plan's capabilities call for, and those that these need. */
+void libraries_add(struct plan *plan);
+
+/* files.c: programs, firmware, sockets, and the files by which OpenCL, Vulkan and EGL find a
+ * driver. */
+void files_add(struct plan *plan, const struct object *libcuda);
+
+/* platforms.c: what WSL2 and Jetson have besides. */
+void platforms_add_files(struct plan *plan);
+
+/* Their libraries, as paths in the driver's tree. */
+struct strings platforms_libraries(const struct plan *plan);
+
+/* The nodes that stand for their GPU, as paths below /dev. */
+struct strings platforms_nodes(const struct plan *plan);
+
+/* devices.c: adds the nodes and devices. Returns NULL, or why no container could use a GPU. */
+const struct driver_verdict *devices_add(struct plan *plan);
