@@ -20,7 +20,7 @@ static int tree_make(UNUSED void **state)
 
     for (size_t i = 0; i < LENGTH(links); i++)
         r = r || symlink(links[i][0], links[i][1]);
-    return r || view_new(&view, root, NULL);
+    return r || setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}) || view_new(&view, root, NULL);
 }
 
 static int entry_remove(const char *path, UNUSED const struct stat *info, UNUSED int type,
@@ -64,7 +64,6 @@ TEST(a_glob_is_in_version_order)
 
 TEST(many_directories_need_few_descriptors)
 {
-    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){160, 160}), 0);
     for (int i = 0; i < 400; i++) {
         assert_int_equal(mkdir(pool_printf("d%d", i), 0755), 0);
         assert_false(view_exists(view, pool_printf("/d%d/absent", i)));

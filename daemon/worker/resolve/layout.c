@@ -125,7 +125,7 @@ bool place_serves(const struct place *place, const struct component *component)
     case PLACE_LIBRARIES:
         /* Headers and tools should match the libraries that the caller has put in reach. */
         return component->kind == KIND_LIBRARY ||
-               (!text_equal(place->via, "default_dir") && prefix_of_directory(place->path));
+               (!text_equal(place->via, "default_dir") && place->prefix);
     case PLACE_PROGRAMS:
         return component->kind == KIND_PROGRAM;
     case PLACE_COMPILER:
@@ -146,7 +146,7 @@ struct strings place_directories(struct resolver *resolver, struct place *place,
     if (place->type == PLACE_PREFIX)
         return directories_of_prefix(resolver, place, place->path, component);
     if (place->type == PLACE_LIBRARIES && component->kind != KIND_LIBRARY)
-        return directories_of_prefix(resolver, place, prefix_of_directory(place->path), component);
+        return directories_of_prefix(resolver, place, place->prefix, component);
 
     if (place->type == PLACE_SITE) {
         directories_add_wheels(&directories, place->path, component);

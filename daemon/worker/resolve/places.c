@@ -10,6 +10,8 @@ struct place *places_add(struct places *places, enum place_type type, const char
     struct place *place = POOL_NEW(struct place);
 
     *place = (struct place){.type = type, .path = path, .via = via};
+    if (type == PLACE_LIBRARIES)
+        place->prefix = prefix_of_directory(path);
     ARRAY_PUSH(*places, place);
     return place;
 }

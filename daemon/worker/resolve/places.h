@@ -20,6 +20,7 @@ struct place {
     enum place_type type;
     const char *path;
     const char *via;
+    const char *prefix;         /* Of a directory of libraries, if it has one. */
     const struct package *only; /* If set, it serves no other. */
     size_t rank;                /* Orders places by stage, then within it. */
     bool leads; /* The caller named it, so its programs count whatever their major. */

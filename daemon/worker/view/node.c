@@ -8,7 +8,6 @@
 #include "common/text.h"
 #include "view/footprint.h"
 
-#define OPEN_DIRECTORIES_MAX 128
 #define LINKS_MAX 40 /* As in the kernel. */
 
 int tree_note_error(struct tree *tree, const char *path, int error)
@@ -52,7 +51,7 @@ static int node_open(struct tree *tree, struct node *directory)
     if (fd < 0)
         return -errno;
 
-    if (tree->open_nodes.count == OPEN_DIRECTORIES_MAX) {
+    if (tree->open_nodes.count >= tree->open_nodes_max) {
         ARRAY_FOR_EACH (node, tree->open_nodes)
             fd_closep(&(*node)->fd);
         tree->open_nodes.count = 0;

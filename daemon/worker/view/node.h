@@ -30,6 +30,7 @@ struct tree {
     struct footprint *footprint;
     struct view_faults faults;
     ARRAY(struct node *) open_nodes;
+    size_t open_nodes_max;
 };
 
 struct view {

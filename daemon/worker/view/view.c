@@ -25,6 +25,7 @@ int view_new(struct view **view, const char *root, struct footprint *footprint)
     (*view)->root = node;
     (*view)->tree = POOL_NEW(struct tree);
     (*view)->tree->footprint = footprint;
+    (*view)->tree->open_nodes_max = (size_t)sysconf(_SC_OPEN_MAX) * 3 / 4;
     return 0;
 }
 
