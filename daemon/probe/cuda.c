@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "common/text.h"
 #include "daemon/probe/launch.h"
 #include "daemon/probe/nvml.h"
 
@@ -141,6 +142,20 @@ static bool cuda_load(struct cuda *cuda, const char *path)
     return true;
 }
 
+/* CUDA numbers unlike GPUs by their speed, and sees only a part of what MIG makes. */
+static bool gpus_are_alike(const cJSON *gpus)
+{
+    const cJSON *first = gpus ? gpus->child : NULL;
+    const cJSON *gpu;
+
+    cJSON_ArrayForEach (gpu, gpus)
+        if (json_get(gpu, "mig") || json_get_integer(gpu, "capability", 0) <= 0 ||
+            !text_equal(json_get_string(gpu, "name"), json_get_string(first, "name")) ||
+            json_get_integer(gpu, "capability", 0) != json_get_integer(first, "capability", 0))
+            return false;
+    return first;
+}
+
 bool cuda_probe(const cJSON *arguments)
 {
     const char *path = json_get_string(arguments, "library");
@@ -155,8 +170,12 @@ bool cuda_probe(const cJSON *arguments)
     if (json_get_bool(arguments, "version_only"))
         return true;
 
+    const char *when = nvml ? json_get_string(arguments, "nvml_when") : NULL;
+    if (text_equal(when, "first") && gpus_are_alike(nvml_probe(nvml)))
+        return true;
+
     int count = ask_devices(&cuda);
-    if (nvml)
+    if (text_equal(when, "after") || (text_equal(when, "failure") && count == 0))
         nvml_probe(nvml);
     return count > 0 && (first < 0 || launch_each(&cuda, first, count));
 }

@@ -5,6 +5,8 @@
  *   library       The path of libcuda.
  *   version_only  Stop before cuInit, and so touch no GPU.
  *   nvml          The path of NVML, to ask it as well; see nvml.h.
+ *   nvml_when     "after" libcuda, only after its "failure", or "first", which spares cuInit if
+ *                 NVML lists the GPUs as CUDA would.
  *   launch_from   Run a kernel on each GPU from this ordinal on; see launch.h.
  *
  * Findings:

@@ -82,13 +82,13 @@ static void add_gpu(cJSON *list, const struct nvml *nvml, nvmlDevice_t device, u
     add_instances(entry, nvml, device);
 }
 
-static void ask_devices(const struct nvml *nvml)
+static const cJSON *ask_devices(const struct nvml *nvml)
 {
     cJSON *list = cJSON_CreateArray();
     unsigned count = 0;
 
     if (CALL(nvml, nvmlDeviceGetCount_v2, &count))
-        return;
+        return NULL;
     /* A GPU that is lost or forbidden has no handle, and must not hide the others. */
     for (unsigned i = 0; i < MINIMUM(count, DEVICES_MAX); i++) {
         nvmlDevice_t device = NULL;
@@ -96,17 +96,17 @@ static void ask_devices(const struct nvml *nvml)
         if (CALL(nvml, nvmlDeviceGetHandleByIndex_v2, i, &device) == 0)
             add_gpu(list, nvml, device, i);
     }
-    findings_set("nvml_devices", list);
+    return findings_set("nvml_devices", list);
 }
 
-void nvml_probe(const char *path)
+const cJSON *nvml_probe(const char *path)
 {
     void *library = findings_load(path, 0, "nvml_load_error");
     char version[TEXT_SIZE + 1] = "";
     struct nvml nvml;
 
     if (!library)
-        return;
+        return NULL;
 #define FUNCTION(name, ...) *(void **)&nvml.name = dlsym(library, #name);
 #include "daemon/probe/nvml.def"
 #undef FUNCTION
@@ -115,9 +115,10 @@ void nvml_probe(const char *path)
     if (code != CALL_MISSING)
         findings_set("nvml_code", cJSON_CreateNumber(code));
     if (code)
-        return;
+        return NULL;
     if (CALL(&nvml, nvmlSystemGetDriverVersion, version, TEXT_SIZE) == 0)
         findings_set_text("nvml_version", version);
-    ask_devices(&nvml);
+    const cJSON *devices = ask_devices(&nvml);
     (void)CALL(&nvml, nvmlShutdown, );
+    return devices;
 }

@@ -9,4 +9,7 @@
  */
 #pragma once
 
-void nvml_probe(const char *path);
+#include <cJSON.h>
+
+/* Returns what it reported as nvml_devices, or NULL. */
+const cJSON *nvml_probe(const char *path);

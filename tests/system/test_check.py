@@ -125,6 +125,13 @@ def test_callers_own_rights_count(check, machine, start_daemon, path):
     assert (check.result["driver"]["state"], failure["path"]) == ("no_access", path)
 
 
+def test_nvml_is_asked_only_to_explain_a_failure(check, machine):
+    machine.install(nvml={"load": "crash"})
+    assert check() == []
+    machine.install(gpus=[Gpu(mig=[])])
+    assert "MIG" in check()[0]["message"]
+
+
 def test_sandbox_is_named(check, machine):
     machine.install(cuInit=304).run("mount", "-o", "remount,bind,ro", "/proc")
     assert "/proc/self/task" in check()[0]["message"]

@@ -98,6 +98,15 @@ def test_the_gpus_here_as_the_caller_sees_them(cudaq, tmp, machine):
     cudaq("inspect", path, wrapper=machine.wrapper, env={"CUDA_VISIBLE_DEVICES": "0"}, status=0)
 
 
+@pytest.mark.parametrize("behaviour, env, count", [
+    ({"cuInit": "crash"}, {}, 2), ({"nvml": False}, {}, 2), ({"nvml": {"nvmlInit_v2": 18}}, {}, 2),
+    ({}, {"CUDA_VISIBLE_DEVICES": "1"}, 1), ({}, {"CUDA_VISIBLE_DEVICES": ""}, 0)])
+def test_cuda_is_started_only_where_nvml_will_not_do(cudaq, tmp, machine, behaviour, env, count):
+    machine.install(gpus=driver.TWO_GPUS, **behaviour)
+    result = cudaq.json("inspect", kernels(tmp, "sm_90"), wrapper=machine.wrapper, env=env)
+    assert [gpu["code"] for gpu in result["gpus"]] == ["native"] * count
+
+
 def test_without_a_gpu_code_is_listed_but_not_judged(cudaq, tmp):
     kernels(tmp, "sm_80")
     assert "name one with --arch" in cudaq("inspect", "/libk.so", root=tmp, status=0).stdout

@@ -2,8 +2,6 @@
 #include "check/checks.h"
 #include "driver/remedy.h"
 
-#define CUDA_OUT_OF_MEMORY 2
-
 static struct check launch_check(int ordinal, enum check_status status)
 {
     return (struct check){"launch", pool_printf("GPU %d", ordinal), status};

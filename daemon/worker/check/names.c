@@ -8,9 +8,6 @@
 
 #define SIGNS "<>=!~"
 
-/* Below this, a version that is asked of libcuda is CUDA's and not the driver's. */
-#define BRANCH_MIN 100
-
 static bool bound_parse(struct bound *bound, const char *text)
 {
     const char *sign = pool_strndup(text, strspn(text, SIGNS));

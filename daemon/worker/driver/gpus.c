@@ -99,7 +99,9 @@ static struct gpus gpus_merged(const cJSON *report, struct gpus nvml)
 
 struct gpus gpus_of_process(const cJSON *report)
 {
-    struct gpus gpus = gpus_merged(report, gpus_from_json(json_get(report, "nvml_devices")));
+    struct gpus nvml = gpus_from_json(json_get(report, "nvml_devices"));
+    bool asked_cuda = json_get(report, "devices") || json_get(report, "failure");
+    struct gpus gpus = asked_cuda ? gpus_merged(report, nvml) : nvml;
 
     for (size_t i = 0; i < gpus.count; i++)
         gpus.items[i].index = (int)i;

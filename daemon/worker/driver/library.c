@@ -6,9 +6,6 @@
 #include "driver/releases.h"
 #include "formats/kernel.h"
 
-/* Below this, a file name's number is an interface's, as in libcuda.so.1.1. */
-#define BRANCH_MIN 100
-
 struct driver_tree driver_tree_of_machine(struct call *call)
 {
     const char *root = call->config->driver_root ? path_tidy(call->config->driver_root) : "/";
@@ -50,7 +47,7 @@ struct strings driver_tree_extra_dirs(struct call *call, const struct driver_tre
     return dirs;
 }
 
-static const char *version_in_name(const char *path)
+const char *library_name_version(const char *path)
 {
     const char *suffix = strstr(path_name(path), ".so.");
     const char *version = suffix ? suffix + strlen(".so.") : NULL;
@@ -62,7 +59,7 @@ static const char *version_in_name(const char *path)
 static const char *version_of(struct view *view, const struct object *object)
 {
     const char *name = path_name(object->real_path);
-    const char *version = version_in_name(name);
+    const char *version = library_name_version(name);
     const char *suffix = strstr(name, ".so");
 
     if (version || !suffix)
@@ -73,9 +70,9 @@ static const char *version_of(struct view *view, const struct object *object)
     ARRAY_FOR_EACH (twin, twins) {
         struct view_file file;
 
-        if (version_in_name(*twin) && view_stat(view, *twin, &file) == 0 &&
+        if (library_name_version(*twin) && view_stat(view, *twin, &file) == 0 &&
             file.stat.st_dev == object->stat.st_dev && file.stat.st_ino == object->stat.st_ino)
-            return version_in_name(*twin);
+            return library_name_version(*twin);
     }
     return NULL;
 }
@@ -106,7 +103,7 @@ static bool library_is_compat(const struct driver_tree *tree, const struct drive
         return false;
 
     const char *nvml = view_real_path(tree->view, path_join(dir, LIBNVML));
-    const char *version = nvml ? version_in_name(nvml) : NULL;
+    const char *version = nvml ? library_name_version(nvml) : NULL;
     return !nvml || (version && !text_equal(version, library->version));
 }
 

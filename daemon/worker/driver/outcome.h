@@ -17,6 +17,7 @@ enum outcome_kind {
 
 /* The CUresults that point to a cause. */
 enum cuda_code {
+    CUDA_OUT_OF_MEMORY = 2,
     CUDA_NOT_INITIALIZED = 3,
     CUDA_STUB_LIBRARY = 34,
     CUDA_DEVICE_UNAVAILABLE = 46,

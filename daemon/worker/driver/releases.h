@@ -11,6 +11,9 @@
 #define LEVEL_MAJOR(level) ((level) / 1000)
 #define LEVEL_MINOR(level) ((level) % 1000 / 10)
 
+/* A version that starts below this is CUDA's or an interface's, and not a driver's. */
+#define BRANCH_MIN 100
+
 /* Reads "12", "12.4" or "12.4.1". */
 int level_parse(const char *text);
 

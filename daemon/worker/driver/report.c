@@ -53,11 +53,17 @@ static cJSON *probe_plan(const struct driver_report *report, unsigned flags)
         return NULL;
 
     cJSON *arguments = probe_arguments(report);
-    if (hopeless)
+    if (hopeless) {
         cJSON_AddTrueToObject(arguments, "version_only");
-    if (!hopeless && library_is_usable(&report->nvml))
+        return arguments;
+    }
+    if (library_is_usable(&report->nvml))
         json_add_string(arguments, "nvml", report->nvml.real_path);
-    if (!hopeless && flags & DRIVER_LAUNCH)
+    json_add_string(arguments, "nvml_when",
+                    flags & DRIVER_LIST_ONLY   ? "first"
+                    : flags & DRIVER_WITH_NVML ? "after"
+                                               : "failure");
+    if (flags & DRIVER_LAUNCH)
         json_add_count(arguments, "launch_from", 0);
     return arguments;
 }
@@ -188,7 +194,7 @@ const struct driver_report *driver_report_machine(struct call *call, unsigned fl
     if (!report->library.object)
         report->library = library_find(call, &report->tree, "libcuda.so");
     report->nvml = nvml_find(call, report);
-    report_finish(call, report, flags & ~(unsigned)DRIVER_LAUNCH);
+    report_finish(call, report, (flags & (DRIVER_NO_WAKE | DRIVER_NO_PROBE)) | DRIVER_WITH_NVML);
     return report;
 }
 
@@ -201,8 +207,10 @@ const struct driver_report *driver_report_caller(struct call *call, unsigned fla
     report->tree = (struct driver_tree){
         call->view, loader_new(call->view, library_path, call->cwd, call->root != NULL), ""};
     report->library = library_open(&report->tree, LIBCUDA);
-    if (flags & DRIVER_WITH_NVML)
-        report->nvml = nvml_find(call, report);
+    /* NVML does not heed this variable. */
+    if (call_getenv(call, "CUDA_VISIBLE_DEVICES"))
+        flags &= ~(unsigned)DRIVER_LIST_ONLY;
+    report->nvml = nvml_find(call, report);
     report_finish(call, report, flags);
     return report;
 }

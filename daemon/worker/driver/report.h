@@ -45,6 +45,7 @@ enum driver_flags {
     DRIVER_NO_PROBE = 1 << 1,  /* Files alone. */
     DRIVER_WITH_NVML = 1 << 2, /* Ask NVML for a caller too: for brands and MIG instances. */
     DRIVER_LAUNCH = 1 << 3, /* Have a caller's probe go on to run a kernel; see probe/launch.h. */
+    DRIVER_LIST_ONLY = 1 << 4, /* Spare cuInit where NVML can list a caller's GPUs: not_probed. */
 };
 
 struct driver_report {
@@ -63,7 +64,7 @@ struct driver_report {
     struct device_nodes nodes;
     struct driver_tree tree;
     struct driver_library library;
-    struct driver_library nvml; /* Zero for a caller without DRIVER_WITH_NVML. */
+    struct driver_library nvml;
     enum library_fit fit;
 
     struct outcome probe;

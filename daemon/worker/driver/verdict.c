@@ -66,7 +66,7 @@ struct driver_verdict verdict_reach(struct call *call, const struct driver_repor
             "The driver's files look right, but %s.", report->probe.summary);
     return *verdict_new(DRIVER_NOT_PROBED, "not-probed", NULL, NULL,
                         "The driver's files look right. The GPU was not asked: %s.",
-                        report->unprobed ? report->unprobed : "the probe told nothing");
+                        report->unprobed ? report->unprobed : "CUDA was not started");
 }
 
 static const char *or_none(const char *text)

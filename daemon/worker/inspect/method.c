@@ -47,7 +47,7 @@ static void targets_set_level(struct call *call, struct targets targets)
     const struct driver_report *report = driver_report_caller(call, DRIVER_NO_PROBE);
 
     if (!report->level && library_is_usable(&report->library))
-        report = driver_report_caller(call, 0);
+        report = driver_report_caller(call, DRIVER_LIST_ONLY);
     ARRAY_FOR_EACH (target, targets)
         target->level = report->level;
 }
@@ -73,7 +73,7 @@ static cJSON *answer_file(struct call *call, const char *name)
         if (targets.count)
             targets_set_level(call, targets);
         else
-            targets = targets_of_driver(call, driver_report_caller(call, 0));
+            targets = targets_of_driver(call, driver_report_caller(call, DRIVER_LIST_ONLY));
     }
     inspection_check_code(inspection, targets);
     return inspection_to_json(inspection, -1, targets);
