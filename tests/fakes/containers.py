@@ -2,9 +2,12 @@
 import functools
 import json
 import pathlib
+import shutil
 import subprocess
 import tempfile
 import uuid
+
+import pytest
 
 from fakes import elf
 from fakes.driver import LIBDIR, VERSION
@@ -99,6 +102,8 @@ MUSL_LOADER = f"/lib/ld-musl-{elf.NATIVE}.so.1"
 
 @functools.lru_cache(maxsize=None)
 def _reporter(compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
     with tempfile.TemporaryDirectory() as directory:
         subprocess.run([compiler, "-o", f"{directory}/built", "-xc", "-", "-ldl"], check=True,
                        input=REPORTER.encode())
@@ -148,6 +153,8 @@ class Runtimes:
     """podman and crun on a Machine. Each run returns the finished process."""
 
     def __init__(self, machine):
+        if not (shutil.which("podman") and shutil.which("crun")):
+            pytest.skip("needs podman and crun")
         self.machine = machine
         for name, minor in {"full": 7, "random": 8}.items():
             machine.make_node(name, minor)
@@ -162,7 +169,8 @@ class Runtimes:
         return self._run("podman", "--storage-driver=vfs", "--cgroup-manager=cgroupfs",
                          "--events-backend=none", "--runtime=crun", f"--root={state}/root",
                          f"--runroot={state}/run", f"--tmpdir={state}/tmp", "run", "--rm",
-                         "--network=none", "--cgroups=disabled", *flags, "--rootfs", image, *command)
+                         "--network=none", "--cgroups=disabled", *flags, "--rootfs", image,
+                         *command)
 
     def crun(self, image, oci, uid=0):
         """Runs /bin/report read-only, in crun's own default configuration with `oci` merged in."""

@@ -1,7 +1,6 @@
 """Real containers on a fake driver: podman with the spec and the flags, crun with OCI entries."""
 import json
 import shlex
-import shutil
 
 import pytest
 
@@ -21,8 +20,6 @@ GPU_0, GPU_1 = {"nvidia1": 3}, {"nvidia0": 5}
 
 @pytest.fixture
 def runtimes(machine):
-    if not all(map(shutil.which, ("podman", "crun", "musl-gcc"))):
-        pytest.skip("needs podman, crun and musl-gcc")
     machine.make_node("nvidia0", 5)
     containers.add_rest(machine.install(gpus=TWO_GPUS))
     return Runtimes(machine)
@@ -92,7 +89,8 @@ def test_linking_with_lcuda(runtimes, run, tmp):
     done = runtimes.podman(
         image, "--device=cudaq.local/gpu=0", "--volume=/usr:/host/usr:ro", f"--volume={tmp}:/work",
         f"--env=LD_LIBRARY_PATH=/host{LIBDIR}",
-        command=[linker, "-shared", "--no-undefined", "-o", "/work/user.so", "/work/user.o", "-lcuda"])
+        command=[linker, "-shared", "--no-undefined", "-o", "/work/user.so", "/work/user.o",
+                 "-lcuda"])
     assert done.returncode == 0, done
     assert b"libcuda.so.1\0" in (tmp / "user.so").read_bytes()
 

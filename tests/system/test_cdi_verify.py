@@ -1,0 +1,181 @@
+"""`cudaq cdi --verify`, on specs as other vendors write them."""
+import json
+import os
+import stat
+
+import pytest
+
+from fakes import elf
+from fakes.containers import Runtimes, add_rest, make_image
+from fakes.driver import LIBDIR, VERSION, DriverTree
+from harness import write
+
+pytest_plugins = ["fakes.machine"]
+
+PATH = "/etc/cdi/nvidia.yaml"
+WAYLAND = f"{LIBDIR}/libnvidia-egl-wayland.so.1.1.13"
+SPEC = f"""---
+cdiVersion: 0.5.0
+kind: nvidia.com/gpu
+devices:
+    - name: "0"
+      containerEdits: &edits
+        deviceNodes:
+            - path: /dev/nvidia0
+    - name: all
+      containerEdits: *edits
+containerEdits:
+    env:
+        - NVIDIA_VISIBLE_DEVICES=void
+    deviceNodes:
+        - path: /dev/nvidia-uvm
+          fileMode: 438
+    mounts:
+        - hostPath: {LIBDIR}/libcuda.so.{VERSION}
+          containerPath: /usr/lib/libcuda.so.1
+          options: [ro, bind]
+        - hostPath: {WAYLAND}
+          containerPath: {WAYLAND}
+          options: [ro, bind]
+"""
+TOO_NEW = SPEC.replace("0.5.0", "0.7.0") + "    additionalGids: [44]\n"
+
+# Changes to SPEC for which a runtime drops it, and the words that must tell why.
+FLAWS = {
+    "misspelt": ("fileMode", "fileMod", "fileMod, CDI has no such field"),
+    "version": ("0.5.0", "0.4.9", "no version"),
+    "kind": ("nvidia.com/gpu", "nvidia.com", "vendor/class"),
+    "no-edits": ("*edits", "{}", "no edits"),
+    "twice": ('"0"', "all", "used twice"),
+    "name": ('"0"', "a b", "no valid name"),
+    "variable": ("DEVICES=void", "DEVICES", "NAME=VALUE"),
+    "number": ("438", "rw", "whole number"),
+    "syntax": ("    env:", "\tenv:", "line 12"),
+    "shape": ("[ro, bind]", "ro", "must be a list"),
+}
+
+
+def furnish(tree):
+    elf.library(add_rest(tree.install()) / WAYLAND)
+    return tree
+
+
+@pytest.fixture
+def tree(tmp):
+    return furnish(DriverTree(tmp / "root"))
+
+
+@pytest.fixture
+def verify(cudaq, tree):
+    """Returns the problems by id."""
+
+    def verify(text=SPEC, path=PATH):
+        write(tree / PATH, text)
+        result = cudaq.json("cdi", "--verify", path, root=tree.root)
+        assert result["ok"] == (not result["problems"])
+        return {problem["id"]: problem for problem in result["problems"]}
+
+    return verify
+
+
+def test_sound_specs(cudaq, tree, verify):
+    assert verify() == verify(SPEC.replace('"0"', "0")) == verify(TOO_NEW) == {}
+    assert verify(cudaq("cdi", "--capabilities=all", root=tree.root).stdout) == {}
+    assert PATH in cudaq("cdi", "--verify", PATH, root=tree.root, status=0).stdout
+
+
+def test_each_stale_entry_is_named(cudaq, tree, verify):
+    tree.remove(WAYLAND, "dev/nvidia0")
+    hook = "    hooks:\n        - {hookName: createContainer, path: /usr/bin/nvidia-cdi-hook}\n"
+    entries = {"devices[0].containerEdits.deviceNodes[0]": "/dev/nvidia0",
+               "devices[1].containerEdits.deviceNodes[0]": "/dev/nvidia0",
+               "containerEdits.mounts[1]": WAYLAND,
+               "containerEdits.hooks[0]": "/usr/bin/nvidia-cdi-hook"}
+    stale = verify(SPEC + hook)["cdi-stale"]
+    assert {entry["entry"]: entry["path"] for entry in stale["entries"]} == entries
+    text = cudaq("cdi", "--verify", PATH, root=tree.root, status=1).stdout
+    assert all(f"{entry}: {path} does not exist" in text for entry, path in entries.items())
+
+
+def test_a_library_that_is_left_over_from_the_last_driver(tree, verify):
+    tree.load_module("590.44.01")
+    entry, = verify()["cdi-stale"]["entries"]
+    assert VERSION in entry["message"] and "590.44.01" in entry["message"]
+
+
+def test_a_recorded_major(tree, verify, as_root):
+    tree.remove("dev/nvidia-uvm")
+    os.mknod(tree / "dev/nvidia-uvm", stat.S_IFCHR, os.makedev(239, 0))
+    assert verify(SPEC.replace("fileMode: 438", "major: 239")) == {}
+    problem = verify(SPEC.replace("fileMode: 438", "major: 510"))["cdi-wrong-major"]
+    assert "is 239:0, not 510:0" in problem["message"]
+
+
+@pytest.mark.parametrize("release, too_new", [("4.9.3+ds1-1", True), ("100:5.1.0-1", False),
+                                              ("9.0.0", False)])
+def test_too_new_for_debians_podman(tree, verify, release, too_new):
+    elf.program(tree / "usr/bin/podman")
+    write(tree / "var/lib/dpkg/status",
+          "Package: golang-podman\nStatus: install ok installed\nVersion: 1.0\n\n"
+          f"Package: podman\nStatus: install ok installed\nVersion: {release}\n")
+    assert verify() == {}
+    assert list(verify(TOO_NEW)) == ["cdi-too-new"] * too_new
+
+
+def test_too_new_for_a_podman_that_lists_its_modules(tree, verify):
+    elf.program(tree / "usr/bin/podman", sections={
+        ".go.buildinfo": b"\xff Go buildinf:\0"
+                         b"dep\ttags.cncf.io/container-device-interface\tv0.6.2\th1:\n"})
+    message = verify(TOO_NEW)["cdi-too-new"]["message"]
+    assert "up to 0.6.0" in message and "additionalGids" in message
+
+
+def test_duplicates(tree, verify):
+    write(tree / "etc/cdi/copy.json", SPEC)
+    write(tree / "etc/cdi/ignored.yml", SPEC)
+    for path in (PATH, "/etc/cdi"):
+        entry, = verify(path=path)["cdi-duplicate"]["entries"]
+        assert entry["path"] == "/etc/cdi/copy.json"
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_flaws(verify, flaw):
+    old, new, words = FLAWS[flaw]
+    assert words in verify(SPEC.replace(old, new))["cdi-invalid"]["message"]
+
+
+def test_a_field_that_is_newer_than_the_stated_version(verify):
+    problem = verify(TOO_NEW.replace("0.7.0", "0.5.0"))["cdi-invalid"]
+    assert "needs cdiVersion 0.7.0" in problem["message"]
+
+
+ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+
+
+@pytest.mark.parametrize("text", ["", "[]", "null", b"\xff\0", "[" * 100000, ALIASES, "a: *b",
+                                  "a: &a [*a]", "? [a]\n: b", "a: 1\na: 2",
+                                  '{"devices": [null, 3]}'], ids=range(11))
+def test_rubbish(verify, text):
+    assert list(verify(text)) == ["cdi-invalid"]
+
+
+def test_what_is_no_file(cudaq, tree):
+    cudaq("cdi", "--verify=/absent.json", root=tree.root, status=2)
+    os.mkfifo(tree / "fifo.json")
+    assert "cdi-unreadable" in cudaq("cdi", "--verify=/fifo.json", root=tree.root, status=1).stdout
+
+
+def test_the_daemon_reads_no_users_file(daemon, tmp):
+    assert daemon.request("cdi", verify=str(write(tmp / "a.yaml", SPEC)))["error"]["code"] == -32003
+
+
+@pytest.mark.parametrize("text", [SPEC, TOO_NEW, SPEC.replace(WAYLAND, "/gone"),
+                                  SPEC.replace(*FLAWS["no-edits"][:2])],
+                         ids=["sound", "too-new", "stale", "invalid"])
+def test_the_real_podman_agrees(cudaq, machine, tmp, text):
+    write(furnish(machine) / PATH, text)
+    done = Runtimes(machine).podman(make_image(tmp / "image"), "--device=nvidia.com/gpu=all")
+    result = cudaq.json("cdi", "--verify", PATH, wrapper=machine.wrapper)
+    started = "libnvidia-ml.so.1" in done.stdout
+    assert result["ok"] == started, (json.dumps(result), done)
+    assert started or text != SPEC
