@@ -47,7 +47,7 @@ struct strings driver_tree_extra_dirs(struct call *call, const struct driver_tre
     return dirs;
 }
 
-const char *library_name_version(const char *path)
+static const char *library_name_version(const char *path)
 {
     const char *suffix = strstr(path_name(path), ".so.");
     const char *version = suffix ? suffix + strlen(".so.") : NULL;

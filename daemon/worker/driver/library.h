@@ -48,9 +48,6 @@ struct driver_tree driver_tree_of_machine(struct call *call);
 /* The directories of @tree, existing or not, that the configuration and the platforms name. */
 struct strings driver_tree_extra_dirs(struct call *call, const struct driver_tree *tree);
 
-/* The driver's version in a name such as libcuda.so.580.65.06. NULL for one like libcuda.so.1.1. */
-const char *library_name_version(const char *path);
-
 /* Describes @object, which may be NULL or unusable. */
 struct driver_library library_describe(const struct driver_tree *tree, const struct object *object);
 
