@@ -2,6 +2,9 @@
 # has the shape of an installation, so both work from anywhere.
 include(GNUInstallDirs)
 
+# Each component becomes a package. The other one is "http".
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core)
+
 set(HELPERS_SUBDIR "${CMAKE_INSTALL_LIBEXECDIR}/cudaq")
 set(HELPERS_DIR "${CMAKE_INSTALL_FULL_LIBEXECDIR}/cudaq")
 file(RELATIVE_PATH BIN_TO_HELPERS "${CMAKE_INSTALL_FULL_BINDIR}" "${HELPERS_DIR}")
