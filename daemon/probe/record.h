@@ -18,6 +18,9 @@
 #define PROBE_REPORT_MAX (256 * 1024)
 #define PROBE_NOISE_MAX 2048
 
+/* A failure is not repeated sooner. */
+#define PROBE_RETRY_SECONDS 30
+
 enum probe_end {
     PROBE_EXITED,      /* The code is its exit status. */
     PROBE_SIGNALED,    /* The code is the signal. */

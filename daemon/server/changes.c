@@ -7,10 +7,14 @@
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "daemon/job.h"
 
 #define MODULE_FILE "/sys/module/nvidia/version"
+
+/* Or a question that needs more watches than there are would outdate all, each time. */
+#define REPLACEMENT_INTERVAL SECONDS(30)
 
 void changes_init(struct changes *changes, uv_loop_t *loop, const char *root)
 {
@@ -174,8 +178,11 @@ int changes_lend_inotify(struct changes *changes)
 
 void changes_replace_inotify(struct changes *changes)
 {
-    CLEANUP(fd_closep) UNUSED int old = fd_take(&changes->inotify_fd);
+    if (clock_now() < changes->next_replacement)
+        return;
+    changes->next_replacement = clock_now() + REPLACEMENT_INTERVAL;
 
+    CLEANUP(fd_closep) UNUSED int old = fd_take(&changes->inotify_fd);
     changes_update_poll(changes);
     changes_add_everything(changes);
 }

@@ -31,6 +31,7 @@ struct changes {
     uv_loop_t *loop;
     int inotify_fd; /* Negative if there is none to be had. */
     int mounts_fd;  /* Polling it consumes its signal, so it stays out of the loop. */
+    int64_t next_replacement;
     char *module_file;
     char module_version[64];
 
@@ -63,7 +64,10 @@ bool changes_since(const struct changes *changes, uint64_t position,
 /* Returns the inotify instance for a worker that is about to start, or a negative number. */
 int changes_lend_inotify(struct changes *changes);
 
-/* Starts afresh. Watches are never removed one by one: this is how they are reclaimed. */
+/*
+ * Starts afresh, unless it did so a moment ago. Watches are never removed one by one: this is how
+ * they are reclaimed.
+ */
 void changes_replace_inotify(struct changes *changes);
 
 /* Has the loop wait for events and call @listener after each new key. NULL ends that. */

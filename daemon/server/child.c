@@ -103,6 +103,15 @@ static void child_on_deadline(uv_timer_t *timer)
     child_report(child, PROBE_TIMED_OUT, (int)child->options.seconds);
 }
 
+static void child_on_slow(uv_timer_t *timer)
+{
+    struct child *child = timer->data;
+    int64_t rest = SECONDS(child->options.seconds) - child->options.slow_ms;
+
+    uv_timer_start(timer, child_on_deadline, (uint64_t)MAXIMUM(rest, 0), 0);
+    child->options.on_slow(child->options.data);
+}
+
 static void child_on_exit(struct child *child, int status)
 {
     int code;
@@ -188,6 +197,7 @@ pid_t child_start(struct children *children, const struct child_options *options
         return r;
     }
     uv_update_time(children->signal.loop);
-    uv_timer_start(&child->deadline, child_on_deadline, SECONDS(options->seconds), 0);
+    uv_timer_start(&child->deadline, child_on_slow,
+                   (uint64_t)MINIMUM(options->slow_ms, SECONDS(options->seconds)), 0);
     return child->pid;
 }

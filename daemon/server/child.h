@@ -33,6 +33,10 @@ struct child_options {
     size_t output_limit;
     int lent_fd; /* With output on 1, this becomes its descriptor 3 unless negative. */
 
+    /* Called if it runs for @slow_ms, and in any case before a time-out. */
+    int64_t slow_ms;
+    void (*on_slow)(void *data);
+
     /* Called once, at its exit or deadline; never from child_start(). */
     void (*on_result)(void *data, const struct child_result *result);
     void *data;

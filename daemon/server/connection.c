@@ -15,8 +15,6 @@
 /* An empty buffer larger than this is given back. */
 #define BUFFER_KEPT (16 * 1024)
 
-#define USER_BUFFERED_MIB 64
-
 static void connection_on_close(uv_handle_t *handle)
 {
     struct connection *connection = CONTAINER_OF(handle, struct connection, poll);
@@ -111,18 +109,14 @@ static bool connection_account(struct connection *connection)
     if (!output->size && output->capacity > BUFFER_KEPT)
         buffer_deinit(output);
 
-    size_t charge = input->capacity + output->capacity;
-    bool grew = charge > connection->charged && charge > 2 * BUFFER_KEPT;
-    connection->user->buffered_bytes += charge - connection->charged;
-    connection->charged = charge;
-    if (!grew || connection->user->buffered_bytes <= (size_t)USER_BUFFERED_MIB << 20)
-        return true;
-    if (!output->size)
-        socket_send_error(connection->fd,
-                          answer_fail(ERROR_LIMIT,
-                                      "this user's limit of %d MiB in buffers is reached",
-                                      USER_BUFFERED_MIB));
-    return false;
+    /* Answers were checked when they came, so only the input can be too much. */
+    connection->user->buffered_bytes -= connection->charged;
+    bool fits = output->size || connection->message || user_has_room(connection->user, input->size);
+    connection->charged = input->capacity + output->capacity;
+    connection->user->buffered_bytes += connection->charged;
+    if (!fits)
+        socket_send_error(connection->fd, user_fail_no_room());
+    return fits;
 }
 
 static void connection_on_events(uv_poll_t *poll, int status, int events)

@@ -9,7 +9,10 @@
 #include "daemon/server/worker.h"
 
 #define USER_JOBS_MAX 1024
-#define USER_STUCK_WORKERS_MAX 32
+
+/* A worker that takes this long is waiting for a file system, and must not hold up the next. */
+#define SLOW_WORKER_MS 1000
+#define USER_SLOW_WORKERS_MAX 32
 
 /* A probe can change its own key, as by making device nodes. Past this, files must do. */
 #define JOB_PROBES_MAX 4
@@ -32,6 +35,7 @@ struct job {
     uint64_t position;
     unsigned record_count;
 
+    bool is_slow;
     unsigned probes;
     struct answer *from_files; /* While probing. */
 };
@@ -81,6 +85,14 @@ void waiter_cancel(struct waiter *waiter)
     if (waiter->job)
         list_remove(&waiter->link);
     waiter->job = NULL;
+}
+
+bool waiter_awaits_outdated_probe(const struct waiter *waiter)
+{
+    struct job *job = waiter->job;
+
+    return job && job->state == JOB_PROBING &&
+           !answer_is_unchanged(job->from_files, &job->server->changes);
 }
 
 /* Ends @job, or queues it again for those who came too late for an answer that is not @current. */
@@ -134,7 +146,7 @@ static void job_await_probe(struct job *job, struct answer *from_files, struct s
     if (job->record_count != server->prober.record_count) {
         job_queue(job);
     } else if (job->probes++ == JOB_PROBES_MAX ||
-               (job_is_impatient(job) && prober_is_slow(&server->prober))) {
+               (job_is_impatient(job) && server->prober.is_slow)) {
         job_deliver(job, from_files, job_answer_is_current(job, from_files));
     } else {
         job->state = JOB_PROBING;
@@ -144,18 +156,41 @@ static void job_await_probe(struct job *job, struct answer *from_files, struct s
     }
 }
 
+static void job_yield_share(struct job *job)
+{
+    job->server->jobs.running--;
+    job->question.user->running_workers--;
+    jobs_wake(job->server);
+}
+
+static void job_on_slow(void *data)
+{
+    struct job *job = data;
+
+    job_yield_share(job);
+    job->is_slow = true;
+    user_ref(job->question.user)->slow_workers++;
+}
+
+static void user_on_slow_worker_exit(void *data)
+{
+    struct user *user = data;
+
+    user->slow_workers--;
+    user_unref(user);
+}
+
 static void job_on_result(void *data, const struct child_result *result)
 {
     struct job *job = data;
     struct server *server = job->server;
-    struct user *user = job->question.user;
     struct span need;
 
-    server->jobs.running--;
-    user->running_workers--;
-    if (result->end == PROBE_TIMED_OUT)
-        user_ref(user)->stuck_workers++;
-    jobs_wake(server);
+    if (!job->is_slow)
+        job_yield_share(job);
+    else if (result->end != PROBE_TIMED_OUT)
+        user_on_slow_worker_exit(job->question.user);
+    job->is_slow = false;
 
     changes_refresh(&server->changes);
     CLEANUP(answer_unrefp)
@@ -169,16 +204,9 @@ static void job_on_result(void *data, const struct child_result *result)
     if (current)
         cache_add(server, &job->question, answer);
 
-    /* Running it again for latecomers would make them wait twice for the same hung mount. */
-    job_deliver(job, answer, current || result->end == PROBE_TIMED_OUT);
-}
-
-static void user_on_stuck_worker_exit(void *data)
-{
-    struct user *user = data;
-
-    user->stuck_workers--;
-    user_unref(user);
+    /* Latecomers would wait twice for the same hung mount, unless the mounts have changed. */
+    bool still_hung = result->end == PROBE_TIMED_OUT && job->position >= server->changes.horizon;
+    job_deliver(job, answer, current || still_hung);
 }
 
 static pid_t job_spawn(struct job *job)
@@ -195,9 +223,11 @@ static pid_t job_spawn(struct job *job)
         .output_fd = STDOUT_FILENO,
         .output_limit = ANSWER_SIZE_MAX,
         .lent_fd = changes_lend_inotify(&server->changes),
+        .slow_ms = SLOW_WORKER_MS,
+        .on_slow = job_on_slow,
         .on_result = job_on_result,
         .data = job,
-        .on_late_exit = user_on_stuck_worker_exit,
+        .on_late_exit = user_on_slow_worker_exit,
         .late_data = job->question.user,
     };
     return child_start(&server->children, &options);
@@ -207,9 +237,11 @@ static void job_start(struct job *job)
 {
     struct server *server = job->server;
 
-    if (job->question.user->stuck_workers >= USER_STUCK_WORKERS_MAX) {
-        job_fail(job, answer_fail(ERROR_LIMIT, "this user's limit of %d stuck workers is reached",
-                                  USER_STUCK_WORKERS_MAX));
+    /* Questions about the machine have a reserve: the user's hung mount is not their fault. */
+    unsigned limit = USER_SLOW_WORKERS_MAX * (job->question.method->scope == SCOPE_MACHINE ? 2 : 1);
+    if (job->question.user->slow_workers >= limit) {
+        job_fail(job, answer_fail(ERROR_LIMIT, "this user's limit of %u hung workers is reached",
+                                  limit));
         return;
     }
 

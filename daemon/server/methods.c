@@ -122,7 +122,9 @@ static struct answer *subscribe_call(struct connection *connection, struct span 
                            "(subscriptions_per_user)",
                            limit);
 
-    struct answer *error = question_admit(connection, method, inner);
+    struct answer *error = user_has_room(connection->user, inner.size)
+                               ? question_admit(connection, method, inner)
+                               : user_fail_no_room();
     if (error)
         return error;
     buffer_printf(&result, "{\"subscription\":%u}", subscription_add(connection, method, inner));

@@ -11,7 +11,7 @@
 #include "daemon/server/server.h"
 #include "proto/json.h"
 
-#define BACKOFF_MIN SECONDS(30)
+#define BACKOFF_MIN SECONDS(PROBE_RETRY_SECONDS)
 #define BACKOFF_MAX SECONDS(600)
 #define REFRESH_INTERVAL SECONDS(60)
 
@@ -24,8 +24,6 @@ void prober_init(struct server *server)
 
     prober->program = must(process_find_helper(NULL, BIN_TO_HELPERS, PROBE_NAME));
     prober->retry = CLOCK_NEVER;
-    uv_timer_init(server->loop, &prober->patience);
-    prober->patience.data = server;
 }
 
 static void prober_keep(struct server *server, const struct child_result *result)
@@ -60,7 +58,7 @@ static void prober_on_result(void *data, const struct child_result *result)
     struct server *server = data;
 
     server->prober.running = false;
-    uv_timer_stop(&server->prober.patience);
+    server->prober.is_slow = false;
     if (result->end == PROBE_TIMED_OUT)
         log_error("the probe (pid %d) did not finish in %d s", server->prober.pid, result->code);
     else
@@ -77,9 +75,12 @@ static void prober_on_late_exit(void *data)
         prober_make_due(server);
 }
 
-static void prober_on_slow(uv_timer_t *timer)
+static void prober_on_slow(void *data)
 {
-    jobs_answer_impatient(timer->data);
+    struct server *server = data;
+
+    server->prober.is_slow = true;
+    jobs_answer_impatient(server);
 }
 
 static pid_t prober_spawn(struct server *server, struct span arguments)
@@ -92,6 +93,8 @@ static pid_t prober_spawn(struct server *server, struct span arguments)
                                               .seconds = server->config.probe_timeout,
                                               .output_fd = PROBE_REPORT_FD,
                                               .output_limit = PROBE_REPORT_MAX,
+                                              .slow_ms = PATIENCE,
+                                              .on_slow = prober_on_slow,
                                               .on_result = prober_on_result,
                                               .data = server,
                                               .on_late_exit = prober_on_late_exit,
@@ -131,7 +134,6 @@ void prober_start(struct server *server, struct span need)
     server->counters.probes++;
     prober->pid = pid;
     prober->running = true;
-    uv_timer_start(&prober->patience, prober_on_slow, PATIENCE, 0);
 }
 
 void prober_refresh(struct server *server, const struct user *user)
@@ -153,9 +155,4 @@ int64_t prober_due(const struct server *server)
     if (prober->retry != CLOCK_NEVER || !prober->record || !server->config.probe_interval)
         return prober->retry;
     return prober->ended + SECONDS(server->config.probe_interval);
-}
-
-bool prober_is_slow(const struct prober *prober)
-{
-    return prober->running && !uv_is_active((const uv_handle_t *)&prober->patience);
 }

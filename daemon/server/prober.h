@@ -6,8 +6,6 @@
  */
 #pragma once
 
-#include <uv.h>
-
 #include "daemon/server/user.h"
 #include "proto/scan.h"
 
@@ -26,7 +24,7 @@ struct prober {
     bool running;
     pid_t pid; /* Of a probe that runs, or that timed out and has not gone. */
     bool record_is_stuck;
-    uv_timer_t patience; /* Active while impatient methods still wait for this run. */
+    bool is_slow; /* This run has lasted longer than impatient methods wait. */
 };
 
 void prober_init(struct server *server);
@@ -39,6 +37,3 @@ void prober_refresh(struct server *server, const struct user *user);
 
 /* When the record is to be repeated; CLOCK_NEVER if age does not matter. */
 int64_t prober_due(const struct server *server);
-
-/* Whether a run has lasted longer than impatient methods wait. */
-bool prober_is_slow(const struct prober *prober);

@@ -18,6 +18,7 @@ struct message {
     bool is_batch;
     size_t count;
     size_t unanswered;
+    size_t charged; /* To its user, for the answers. */
     struct request requests[];
 };
 
@@ -82,6 +83,7 @@ void rpc_cancel(struct connection *connection)
         waiter_cancel(&message->requests[i].waiter);
         answer_unref(message->requests[i].answer);
     }
+    connection->user->buffered_bytes -= message ? message->charged : 0;
     free(message);
     connection->message = NULL;
 }
@@ -93,12 +95,30 @@ static void rpc_finish(struct connection *connection)
     subscriptions_begin(connection);
 }
 
+/* Takes over @answer, or puts an error in its place if there is no room for it. */
+static void request_keep(struct request *request, struct answer *answer)
+{
+    struct message *message = request->message;
+    struct user *user = message->connection->user;
+    size_t size = answer->value.size;
+
+    if (message->charged + size > ANSWER_SIZE_MAX)
+        request->answer = answer_fail(ERROR_LIMIT, "the reply is over the limit of 16 MiB");
+    else if (!user_has_room(user, size))
+        request->answer = user_fail_no_room();
+    else
+        request->answer = answer_ref(answer);
+    answer_unref(answer);
+    message->charged += request->answer->value.size;
+    user->buffered_bytes += request->answer->value.size;
+}
+
 static void request_on_answer(struct waiter *waiter, struct answer *answer)
 {
     struct request *request = CONTAINER_OF(waiter, struct request, waiter);
     struct connection *connection = request->message->connection;
 
-    request->answer = answer_ref(answer);
+    request_keep(request, answer_ref(answer));
     if (--request->message->unanswered)
         return;
     rpc_finish(connection);
@@ -200,15 +220,18 @@ void rpc_handle(struct connection *connection, struct span line)
     }
 
     struct message *message = must(calloc(1, sizeof(*message) + count * sizeof(struct request)));
-    *message = (struct message){connection, span_type(line) == '[', count, 0};
+    *message = (struct message){connection, span_type(line) == '[', count, 0, 0};
     connection->message = message;
 
     struct scan_cursor cursor = {0};
     for (struct request *request = message->requests; count--; request++) {
         request->message = message;
-        request->answer = request_start(
+        struct answer *answer = request_start(
             request, message->is_batch && scan_next(line, &cursor) ? cursor.value : line);
-        message->unanswered += !request->answer;
+        if (answer)
+            request_keep(request, answer);
+        else
+            message->unanswered++;
     }
     if (!message->unanswered)
         rpc_finish(connection);

@@ -30,6 +30,7 @@ struct subscription {
 
     struct answer *unsent;
     struct answer *sent;
+    size_t charged; /* To its user. */
 };
 
 static void subscriptions_on_review(uv_timer_t *timer);
@@ -65,6 +66,24 @@ static bool subscription_note_changes(struct subscription *subscription, int64_t
     return changed;
 }
 
+static void subscription_charge(struct subscription *subscription, size_t size)
+{
+    subscription->question.user->buffered_bytes += size - subscription->charged;
+    subscription->charged = size;
+}
+
+/* Returns a reference to @answer, or an error if there is no room for it and the one last sent. */
+static struct answer *subscription_admit(struct subscription *subscription, struct answer *answer)
+{
+    size_t params = subscription->question.params.size;
+
+    subscription_charge(subscription, params);
+    if (!user_has_room(subscription->question.user, 2 * answer_size(answer)))
+        return user_fail_no_room();
+    subscription_charge(subscription, params + 2 * answer_size(answer));
+    return answer_ref(answer);
+}
+
 static void subscription_on_answer(struct waiter *waiter, struct answer *answer)
 {
     struct subscription *subscription = CONTAINER_OF(waiter, struct subscription, waiter);
@@ -73,7 +92,7 @@ static void subscription_on_answer(struct waiter *waiter, struct answer *answer)
     bool overdue = subscription->disturbed && now >= subscription->disturbed + SETTLE_MAX_MS;
 
     answer_unref(subscription->latest);
-    subscription->latest = answer_ref(answer);
+    subscription->latest = answer = subscription_admit(subscription, answer);
     subscription->position = answer->position;
     subscription->due = answer->expires;
     subscription->question.by_timer = true;
@@ -110,6 +129,10 @@ static void subscription_review(struct subscription *subscription, int64_t now)
 {
     struct server *server = subscription->connection->server;
 
+    if (waiter_awaits_outdated_probe(&subscription->waiter)) {
+        waiter_cancel(&subscription->waiter);
+        subscription->due = now + SETTLE_MS;
+    }
     if (subscription->waiter.job || !subscription->begun)
         return;
     if (subscription->latest)
@@ -168,6 +191,7 @@ unsigned subscription_add(struct connection *connection, const struct method *me
     struct question question = question_of(connection->user, method, params, false);
 
     question_copy(&subscription->question, &question);
+    subscription_charge(subscription, params.size);
     subscription->connection = connection;
     subscription->number = ++connection->last_subscription;
     subscription->waiter.on_answer = subscription_on_answer;
@@ -196,6 +220,7 @@ void subscriptions_end(struct connection *connection)
         waiter_cancel(&subscription->waiter);
         list_remove(&subscription->link);
         list_remove(&subscription->connection_link);
+        subscription_charge(subscription, 0);
         question_deinit(&subscription->question);
         answer_unref(subscription->latest);
         answer_unref(subscription->unsent);

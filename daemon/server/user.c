@@ -1,5 +1,10 @@
 #include "daemon/server/user.h"
 
+#include "daemon/server/answer.h"
+
+#define USER_BUFFERED_MIB 64
+#define ALWAYS_FITS (16 * 1024)
+
 struct user *user_get(struct list *users, uid_t uid)
 {
     LIST_FOR_EACH (struct user, known, users, link)
@@ -26,4 +31,15 @@ void user_unref(struct user *user)
         return;
     list_remove(&user->link);
     free(user);
+}
+
+bool user_has_room(const struct user *user, size_t size)
+{
+    return size <= ALWAYS_FITS || user->buffered_bytes + size <= (size_t)USER_BUFFERED_MIB << 20;
+}
+
+struct answer *user_fail_no_room(void)
+{
+    return answer_fail(ERROR_LIMIT, "this user's limit of %d MiB in buffers is reached",
+                       USER_BUFFERED_MIB);
 }

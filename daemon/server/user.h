@@ -13,12 +13,12 @@ struct user {
 
     unsigned connections;
     unsigned subscriptions;
-    size_t buffered_bytes;
+    size_t buffered_bytes; /* In connections, open messages and subscriptions. */
 
     struct list jobs;
     unsigned job_count;
     unsigned running_workers;
-    unsigned stuck_workers;
+    unsigned slow_workers; /* No longer counted as running, until they have gone. */
 
     struct list cache_entries; /* The least recently used first. */
     size_t cache_bytes;
@@ -28,3 +28,9 @@ struct user {
 struct user *user_get(struct list *users, uid_t uid);
 struct user *user_ref(struct user *user);
 void user_unref(struct user *user);
+
+/* Whether @user may hold @size more bytes. Small sizes always fit, so small questions go on. */
+bool user_has_room(const struct user *user, size_t size);
+
+/* The error for one who has not. */
+struct answer *user_fail_no_room(void);

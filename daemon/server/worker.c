@@ -34,13 +34,13 @@ void worker_print_job(const struct server *server, const struct question *questi
         json_print_string(out, server->root);
         buffer_puts(out, ",");
     }
-    buffer_printf(out, "\"daemon\":{\"trusted\":%s,\"by_timer\":%s,\"config\":",
-                  json_bool(server->is_dedicated || uid == 0 || uid == geteuid()),
-                  json_bool(question->by_timer));
-    json_print_string(out, server->config_text);
     if (question->method->scope == SCOPE_MACHINE && server->prober.record)
-        buffer_printf(out, ",\"probe_due\":%s,\"probe\":%s",
-                      json_bool(clock_now() >= prober_due(server)), server->prober.record);
+        buffer_printf(out, "\"probe\":%s,", server->prober.record);
+    buffer_printf(out, "\"by_timer\":%s,\"daemon\":{\"trusted\":%s,\"probe_due\":%s,\"config\":",
+                  json_bool(question->by_timer),
+                  json_bool(server->is_dedicated || uid == 0 || uid == geteuid()),
+                  json_bool(clock_now() >= prober_due(server)));
+    json_print_string(out, server->config_text);
     buffer_puts(out, "},\"params\":");
     buffer_append(out, question->params.data, question->params.size);
     buffer_puts(out, "}\n");
@@ -102,8 +102,7 @@ static void answer_read_footprint(struct answer *answer, struct server *server, 
     }
     footprint_sort(footprint);
 
-    if ((highest > WATCH_NUMBER_MAX || json_get_bool(json, "out_of_watches")) &&
-        answer->position >= server->changes.horizon)
+    if (highest > WATCH_NUMBER_MAX || json_get_bool(json, "out_of_watches"))
         changes_replace_inotify(&server->changes);
 }
 

@@ -1,4 +1,6 @@
 """Each limit gives a quick error that names it, and the daemon goes on serving."""
+import itertools
+import json
 import os
 import pathlib
 import resource
@@ -140,18 +142,72 @@ def test_a_hung_mount_costs_only_its_own_question(cudaq, namespace, start_daemon
     assert daemon.status()["cache_entries"] == 1
 
 
+def hung_batch(tmp, name, count):
+    return [{**STATUS, "method": "where", "params": questions.params(tmp / f"hung/{name}/{i}")}
+            for i in range(count)]
+
+
+def test_hung_workers_make_way_until_there_are_too_many(namespace, start_daemon, tmp):
+    namespace.mount_hung(tmp / "hung")
+    library = questions.install(tmp / "lib")
+    daemon = start_daemon(config="[limits]\nworkers = 32\nworker_timeout = 600\n",
+                          wrapper=namespace.wrapper)
+    with daemon.connect() as first, daemon.connect() as second:
+        first.send(hung_batch(tmp, "first", 16))
+        wait_for(lambda: daemon.status()["workers"] == 16)
+        assert questions.ask(daemon, tmp / "lib") == str(library)
+
+        second.send(hung_batch(tmp, "second", 16))
+        fresh = (questions.params(tmp / str(i)) for i in itertools.count())
+        check_limit(wait_for(lambda: "error" in (reply := daemon.request("where", **next(fresh)))
+                             and reply), "32 hung workers")
+        assert daemon.call("driver")["state"]
+
+
+def test_a_hung_path_that_the_search_does_not_need_costs_no_answer(cudaq, namespace, start_daemon,
+                                                                   tmp):
+    namespace.mount_hung(tmp / "hung")
+    library = questions.install(tmp / "lib")
+    daemon = start_daemon(wrapper=namespace.wrapper)
+    env = {"LD_LIBRARY_PATH": tmp / "lib", "ROCM_PATH": tmp / "hung/rocm"}
+    done = cudaq("where", "cutensor", daemon=daemon, wrapper=namespace.wrapper, env=env)
+    assert done.stdout == f"{library}\n"
+    result = daemon.call("where", names=["cutensor"], env=env, view={f"{tmp}/hung/rocm": "1:1"})
+    assert questions.path_in(result) == str(library)
+
+
+def test_large_answers_and_subscriptions_are_bounded(daemon):
+    large = {"names": ["cutensor"], "env": {"FILLER": "x" * 1000000}}
+    with daemon.connect() as connection:
+        for _ in range(200):
+            connection.send_request("subscribe", method="where", params=large)
+            reply = next(message for message in iter(connection.receive, None) if "id" in message)
+            if "error" in reply:
+                break
+        check_limit(reply, "64 MiB")
+
+    wait_for(lambda: daemon.status()["subscriptions"] == 0)
+    params = {"names": ["cutensor", "custatevec", "cudss", "nvcomp"], "explain": True,
+              "env": {"LD_LIBRARY_PATH": ":".join(f"/{i}" for i in range(1000))}}
+    with daemon.connect() as connection:
+        connection.send([{**STATUS, "method": "where", "params": params}] * 128)
+        line = connection.line()
+    replies = json.loads(line)
+    assert len(line) < 17 << 20 and len(replies) == 128 and "result" in replies[0]
+    check_limit(replies[-1], "16 MiB")
+
+
 def test_a_users_share_of_workers(cudaq, namespace, start_daemon, tmp):
     namespace.mount_hung(tmp / "hung")
-    daemon = start_daemon(config="[limits]\nworkers = 4\nworker_timeout = 600\n",
+    daemon = start_daemon(config="[limits]\nworkers = 2\nworker_timeout = 600\n",
                           wrapper=namespace.wrapper)
     held = [daemon.connect() for _ in range(8)]
     for i, connection in enumerate(held):
-        connection.send([{**STATUS, "method": "where",
-                          "params": questions.params(tmp / f"hung/{i}/{j}")} for j in range(128)])
-    wait_for(lambda: (status := daemon.status())["cache_misses"] == 1024 and status["workers"] == 2)
+        connection.send(hung_batch(tmp, i, 128))
+    wait_for(lambda: daemon.status()["cache_misses"] == 1024)
     check_limit(daemon.request("where", **questions.params(tmp)), "1024 open questions")
 
     done = cudaq("where", "cutensor", "--explain", daemon=daemon, wrapper=as_user(NOBODY))
-    assert "answered by the daemon" in done.stderr and daemon.status()["workers"] == 3
+    assert "answered by the daemon" in done.stderr and daemon.status()["workers"] < 32
     for connection in held:
         connection.close()
