@@ -13,7 +13,10 @@
 #include <sys/sysmacros.h>
 
 #include "client/lib/worker.h"
+#include "common/clock.h"
 #include "proto/context.h"
+
+#define IDENTIFY_MS 1000
 
 /* From <linux/openat2.h> of Linux 5.12, which the headers at hand may predate. */
 #define OPENAT2_NUMBER 437
@@ -54,7 +57,13 @@ static int identity_ask_worker(const struct question *question, const char **pat
     json_print(&text, job);
     buffer_puts(&text, "\n");
 
-    int r = worker_run(question, &text, &result);
+    struct question brief = *question;
+    brief.deadline = MINIMUM(question->deadline, clock_now() + IDENTIFY_MS);
+
+    /* One of the paths hangs. The search may well not need it, so a worker should try. */
+    int r = worker_run(&brief, &text, &result);
+    if (r == -ETIMEDOUT && brief.deadline < question->deadline)
+        return client_fail(question->client, -EREMOTE, "a path in the variables does not respond");
     if (r == 0 && !(*view = json_parse(span_of(result), NULL)))
         return client_fail_memory(question->client);
     return r;

@@ -20,10 +20,11 @@ struct call {
     const struct config *config;
     const char *root; /* Set under --root, where nothing may be run or loaded. */
     bool in_daemon;   /* Else the caller runs this worker, with the caller's rights. */
-    bool by_timer;    /* Nobody asked just now: a subscription is being kept up to date. */
+    bool by_timer;    /* Nobody asked just now: an answer is being kept up to date. */
 
     /* For call.c and probing.c. */
     const cJSON *daemon;
+    const cJSON *last_probe;
     const cJSON *env;
     const char *cwd;
     cJSON *reply;

@@ -85,9 +85,9 @@ static cJSON *call_answer(struct call *call, struct span job, struct footprint *
 
     cJSON *result = NULL;
     if (call_load_config(call, cJSON_GetStringValue(job_get(job, "config_file"))) &&
-        visibility_check_context(call)) {
+        visibility_check_question(call)) {
         result = handler->run(call);
-        if (!visibility_check_access(call))
+        if (!visibility_check_answer(call))
             result = NULL;
     }
 
@@ -105,11 +105,11 @@ static cJSON *job_run(struct span job)
         .method = method_find_json(scan_member(job, "method")),
         .root = cJSON_GetStringValue(job_get(job, "root")),
         .daemon = job_get(job, "daemon"),
+        .last_probe = job_get(job, "probe"),
+        .by_timer = cJSON_IsTrue(job_get(job, "by_timer")),
         .reply = cJSON_CreateObject(),
     };
     call.in_daemon = call.daemon;
-    call.by_timer = json_get_bool(call.daemon, "by_timer");
-
     struct footprint *footprint = call.in_daemon ? footprint_new(JOB_INOTIFY_FD) : NULL;
     cJSON *result = identify ? visibility_identify(identify) : call_answer(&call, job, footprint);
 
@@ -135,6 +135,11 @@ int main(int argc, UNUSED char **argv)
         return 2;
     }
     json_print(&output, job_run(job));
+    if (output.size >= ANSWER_SIZE_MAX) {
+        buffer_deinit(&output);
+        buffer_printf(&output, "{\"error\":{\"code\":%d,\"message\":\"%s\"}}", ERROR_LIMIT,
+                      "the answer is over the limit of 16 MiB");
+    }
     buffer_puts(&output, "\n");
     return output.failed || fd_write_all(STDOUT_FILENO, output.data, output.size) < 0 ? 3 : 0;
 }

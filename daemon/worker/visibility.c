@@ -48,39 +48,50 @@ static bool call_is_for_another(const struct call *call)
     return call->in_daemon && call->method->scope == SCOPE_CALLER;
 }
 
-bool visibility_check_context(struct call *call)
+bool visibility_check_question(struct call *call)
 {
-    const cJSON *view = json_get(call->params, "view");
-    const cJSON *entry;
-
     if (call->in_daemon && call->method->scope == SCOPE_MACHINE && call_names_file(call))
         return call_fail(call, ERROR_NOT_VISIBLE,
                          "not_visible: the daemon's %s reads no user's file", call->method->name);
-    if (!call_is_for_another(call))
-        return true;
-    if (!json_get_bool(call->daemon, "trusted") && call_names_paths(call))
+    if (call_is_for_another(call) && !json_get_bool(call->daemon, "trusted") &&
+        call_names_paths(call))
         return call_fail(call, ERROR_NOT_VISIBLE,
                          "not_visible: this daemon does not look at paths for other users");
-
-    cJSON_ArrayForEach (entry, view) {
-        struct view_file file;
-        bool found = view_stat(call->view, entry->string, &file) == 0;
-
-        if (!visibility_check_access(call))
-            return false;
-        if (!text_equal(found ? identity_of(&file.stat) : NULL, entry->valuestring))
-            return call_fail(call, ERROR_NOT_VISIBLE, "not_visible: the daemon sees another %s",
-                             entry->string);
-    }
     return true;
 }
 
-bool visibility_check_access(struct call *call)
+/* A path that the search never came near cannot matter, and may be closed, remote or hung. */
+static const char *call_find_difference(struct call *call)
 {
-    const char *path = view_faults(call->view)->denied_path;
+    const cJSON *view = json_get(call->params, "view");
+    ARRAY(const cJSON *) near = {0};
+    const cJSON *entry;
 
-    return !path || !call_is_for_another(call) ||
-           call_fail(call, ERROR_NOT_VISIBLE, "not_visible: the daemon may not read %s", path);
+    cJSON_ArrayForEach (entry, view)
+        if (is_landmark(entry->string) || view_has_been_near(call->view, entry->string))
+            ARRAY_PUSH(near, entry);
+    ARRAY_FOR_EACH (claim, near) {
+        struct view_file file;
+        bool found = view_stat(call->view, (*claim)->string, &file) == 0;
+
+        if (!text_equal(found ? identity_of(&file.stat) : NULL, (*claim)->valuestring))
+            return (*claim)->string;
+    }
+    return NULL;
+}
+
+bool visibility_check_answer(struct call *call)
+{
+    if (!call_is_for_another(call))
+        return true;
+
+    const char *different = call_find_difference(call);
+    const char *denied = view_faults(call->view)->denied_path;
+    if (denied)
+        return call_fail(call, ERROR_NOT_VISIBLE, "not_visible: the daemon may not read %s",
+                         denied);
+    return !different ||
+           call_fail(call, ERROR_NOT_VISIBLE, "not_visible: the daemon sees another %s", different);
 }
 
 cJSON *visibility_identify(const cJSON *paths)

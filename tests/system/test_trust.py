@@ -57,6 +57,14 @@ def test_a_closed_home_is_answered_by_its_owners_worker(cudaq, namespace, dedica
     assert (bob.returncode, bob.stdout) == (1, "")
 
 
+def test_a_closed_directory_that_the_search_does_not_need_is_no_obstacle(dedicated, private_library,
+                                                                         tmp):
+    library = questions.install(tmp / "lib")
+    result = dedicated.call("where", **questions.params(tmp / "lib"),
+                            view={str(private_library.parent): "1:1"})
+    assert questions.path_in(result) == str(library)
+
+
 def test_the_dedicated_daemon_serves_public_paths_to_each_user_apart(cudaq, namespace, dedicated,
                                                                      tmp):
     library = questions.install(tmp / "lib")

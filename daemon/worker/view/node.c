@@ -133,6 +133,9 @@ static int node_walk(struct view *view, struct node **at, const char *path, bool
         if (!size || text_equal(name, ".") || text_equal(name, ".."))
             continue;
 
+        if (view->tree->from_memory && !map_get(&(*at)->children, name))
+            return -EAGAIN;
+
         struct node *child = node_child(view->tree, *at, name);
         int r = child->error;
         if (child->target && (follow || *path))
@@ -154,6 +157,17 @@ int node_resolve(struct view *view, const char *path, bool follow, struct node *
 
     int r = node_walk(view, node, path, follow, &links);
     return r < 0 ? tree_note_error(view->tree, path, r) : 0;
+}
+
+bool view_has_been_near(struct view *view, const char *path)
+{
+    struct node *node = view->root;
+    int links = 0;
+
+    view->tree->from_memory = true;
+    int r = node_walk(view, &node, path_parent(path_tidy(path)), true, &links);
+    view->tree->from_memory = false;
+    return r == 0 ? node->watched || !S_ISDIR(node->stat.st_mode) : r != -EAGAIN;
 }
 
 const char *node_path(const struct view *view, const struct node *node)

@@ -31,6 +31,7 @@ struct tree {
     struct view_faults faults;
     ARRAY(struct node *) open_nodes;
     size_t open_nodes_max;
+    bool from_memory; /* An entry that was not consulted before gives -EAGAIN. */
 };
 
 struct view {

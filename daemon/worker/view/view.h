@@ -39,6 +39,12 @@ bool view_exists(struct view *view, const char *path);
 bool view_is_directory(struct view *view, const char *path);
 bool view_is_file(struct view *view, const char *path);
 
+/*
+ * Whether the view has looked into the directory that holds @path, or found the way there closed.
+ * If not, nothing so far depends on @path. Asks the kernel nothing.
+ */
+bool view_has_been_near(struct view *view, const char *path);
+
 /* Returns @path without links, or NULL if nothing is there. */
 const char *view_real_path(struct view *view, const char *path);
 
