@@ -6,17 +6,18 @@
  *   method, params  The question, as in the protocol.
  *   root            The directory that is "/" to it. Absent for the machine itself.
  *   config_file     The configuration to read in place of the default one.
+ *   by_timer        Nobody asked just now: an answer is being kept up to date.
+ *   probe           The machine's last probe, if it may be used again; see probe/record.h.
  *   daemon          Present when the daemon, not the caller, runs the worker:
  *     config          The text of the configuration in force.
  *     trusted         This caller may name paths.
- *     by_timer        Nobody asked just now: a subscription is being kept up to date.
- *     probe           The last probe, if any; see probe/record.h.
- *     probe_due       That probe should be repeated.
+ *     probe_due       The last probe should be repeated.
  *
  * The job {"identify": [PATH, ...]} asks for nothing but the "view" of these paths.
  *
  * It prints one line with "result" or "error". Before that, a caller's own worker that starts a
- * probe prints {"extend_ms": N}, to move its deadline. For the daemon, the line also has:
+ * probe prints {"extend_ms": N}, to move its deadline, and after a probe of the machine
+ * its line has the record, as "probe". For the daemon, the line also has:
  *
  *   footprint       {watches: [{watch, names}], complete, reads_kernel, out_of_watches}
  *   uses_probe      The answer depends on the last probe.

@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "common/process.h"
 #include "common/str.h"
+
+#define LINKS_MAX 40
 
 static int file_overwrite(const char *path, const char *data, size_t size)
 {
@@ -40,6 +43,27 @@ static int file_write_beside(const char *path, const struct stat *old, const cha
     return r;
 }
 
+/* Follows links at the end of @path, even to a file that is yet to be made. */
+static const char *path_follow(const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t size;
+
+    for (int i = 0; i < LINKS_MAX && (size = readlink(path, target, sizeof(target))) > 0; i++) {
+        const char *text = pool_strndup(target, (size_t)size);
+        path = *text == '/' ? text : path_join(path_parent(path), text);
+    }
+    return path;
+}
+
+static bool stream_is_file(int fd, const struct stat *file)
+{
+    struct stat stream;
+
+    return fstat(fd, &stream) == 0 && stream.st_dev == file->st_dev &&
+           stream.st_ino == file->st_ino;
+}
+
 int file_replace(const char *path, const char *data, size_t size)
 {
     struct stat old;
@@ -47,14 +71,17 @@ int file_replace(const char *path, const char *data, size_t size)
     sigset_t all;
     sigset_t before;
 
+    /* As with /dev/stdout, which may be a log that is being appended to. */
+    for (int fd = STDOUT_FILENO; exists && fd <= STDERR_FILENO; fd++)
+        if (stream_is_file(fd, &old))
+            return fd_write_all(fd, data, size);
     if (exists && !S_ISREG(old.st_mode))
         return file_overwrite(path, data, size);
 
     /* Signals wait until the neighbour is gone, so that stopping a watch leaves no litter. */
-    CLEANUP(freep) char *target = exists ? realpath(path, NULL) : NULL;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    int r = file_write_beside(target ? target : path, exists ? &old : NULL, data, size);
+    int r = file_write_beside(path_follow(path), exists ? &old : NULL, data, size);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return r;
 }

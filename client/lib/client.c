@@ -92,6 +92,7 @@ struct cudaq_client *cudaq_client_free(struct cudaq_client *client)
     free(client->root);
     free(client->config_file);
     free(client->cuda);
+    free(client->last_probe);
     cJSON_Delete(client->overrides);
     buffer_deinit(&client->error);
     buffer_deinit(&client->source);

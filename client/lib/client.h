@@ -19,6 +19,8 @@ struct cudaq_client {
     struct buffer error;
     struct buffer source;
     struct watch *watch;
+    char *last_probe;   /* The record of its own worker's. */
+    int loaded_major;   /* Of the libraries that it has loaded; 0 until one tells. */
     pid_t abandoned[8]; /* Workers that outlived SIGKILL, to be reaped when they go. */
 };
 
@@ -28,6 +30,7 @@ struct question {
     const struct method *method;
     const cJSON *params; /* Without the context. */
     int64_t deadline;
+    bool by_timer; /* A watch is polling. */
 };
 
 /* Sets the error text. Returns the negative errno @error. */

@@ -103,7 +103,8 @@ int cudaq_client_set_cuda(struct cudaq_client *client, const char *version);
  * unloaded, even by dlclose(). The timeout covers the search, not the libraries' constructors.
  *
  * A copy that the process has already loaded wins: then it returns 1 instead of 0. If no major was
- * asked for, that of a CUDA runtime already in the process is taken. Besides the usual errors:
+ * asked for, it takes that of a CUDA runtime in the process, or else of what this handle has loaded
+ * before. Besides the usual errors:
  *
  *     -ENOPKG   It is not installed.
  *     -EEXIST   The copy already loaded is of another major than was asked for.

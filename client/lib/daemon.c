@@ -83,6 +83,11 @@ static int daemon_ping(const struct question *question, int64_t deadline)
     return r < 0 && r != -ECONNRESET ? r : channel_receive(&channel, &line, deadline);
 }
 
+int daemon_check_alive(const struct question *question)
+{
+    return daemon_ping(question, clock_now() + SIGN_OF_LIFE_MS);
+}
+
 int daemon_receive(const struct question *question, struct channel *channel, struct span *message)
 {
     int r;

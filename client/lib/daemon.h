@@ -10,6 +10,9 @@
 /* Sets *@result, for free(). */
 int daemon_ask(const struct question *question, char **result);
 
+/* Returns 0 if the daemon answers a new connection within a second, or else a negative errno. */
+int daemon_check_alive(const struct question *question);
+
 /* Opens @channel and subscribes to @question. What comes next on it are the notifications. */
 int daemon_subscribe(const struct question *question, struct channel *channel);
 

@@ -8,8 +8,6 @@
 #include "client/lib/client.h"
 #include "common/text.h"
 
-#define RUNTIME_STEM "libcudart"
-
 /* The copies of one library that this process has loaded. */
 struct loaded {
     const char *stem; /* What precedes ".so" in their file names, and its length. */
@@ -103,14 +101,31 @@ static cJSON *loaded_list(const char *soname)
     return loaded.paths;
 }
 
-/* Fills @major, and returns it, if the process has loaded a runtime of exactly one CUDA major. */
-static const char *loaded_major(char major[4])
+/* Notes the major of each CUDA runtime, even one that auditwheel named libcudart-1a2b3c4d.so.12. */
+static int runtime_visit(struct dl_phdr_info *info, UNUSED size_t size, void *data)
 {
-    CLEANUP(json_freep) cJSON *paths = loaded_list(RUNTIME_STEM);
-    const char *path = cJSON_GetArraySize(paths) == 1 ? paths->child->valuestring : "";
-    const char *slash = strrchr(path, '/');
+    const char *slash = strrchr(info->dlpi_name, '/');
+    int *major = data;
 
-    return slash && sscanf(slash, "/" RUNTIME_STEM ".so.%3[0-9]", major) == 1 ? major : NULL;
+    if (!slash || !text_after(slash, "/libcudart"))
+        return 0;
+
+    CLEANUP(freep) char *real_path = realpath(info->dlpi_name, NULL);
+    const char *rest = text_after(real_path ? strrchr(real_path, '/') : slash, "/libcudart");
+    if (rest && (rest = text_after(rest + strspn(rest, "-0123456789abcdef"), ".so."))) {
+        int found = (int)strtol(rest, NULL, 10);
+        *major = !*major || *major == found ? found : -1;
+    }
+    return 0;
+}
+
+/* The CUDA major that the process is committed to, or 0. */
+static int client_guess_major(const struct cudaq_client *client)
+{
+    int major = 0;
+
+    dl_iterate_phdr(runtime_visit, &major);
+    return major > 0 ? major : client->loaded_major;
 }
 
 /*
@@ -216,12 +231,14 @@ int cudaq_client_load(struct cudaq_client *client, const char *name, int flags, 
 {
     CLEANUP(json_freep) cJSON *result = NULL;
     const char *cuda = client->cuda;
-    char major[4];
+    char guessed[16];
+    int major =
+        cuda || !name || *name == '/' || strstr(name, ".so.") ? 0 : client_guess_major(client);
 
     if (client->root)
         return client_fail(client, -EPERM, "nothing is loaded from another root");
-    if (!cuda && name && *name != '/' && !strstr(name, ".so."))
-        cuda = loaded_major(major);
+    if (major && snprintf(guessed, sizeof(guessed), "%d", major) > 0)
+        cuda = guessed;
     flags = flags ? flags : RTLD_GLOBAL;
     flags |= flags & (RTLD_LAZY | RTLD_NOW) ? 0 : RTLD_NOW;
 
@@ -233,7 +250,10 @@ int cudaq_client_load(struct cudaq_client *client, const char *name, int flags, 
         return loaded ? 1 : library_open(client, name, flags, handle);
     }
     r = library_reuse(client, name, result_subject(result), flags, handle);
-    return r ? r : library_load_fresh(client, result, flags, handle);
+    if (r == 0 && (r = library_load_fresh(client, result, flags, handle)) == 0 &&
+        !client->loaded_major)
+        client->loaded_major = (int)json_get_integer(result_subject(result), "cuda", 0);
+    return r;
 }
 
 int cudaq_client_symbol(struct cudaq_client *client, void *handle, const char *name, void **address)

@@ -14,13 +14,17 @@
 #include "common/text.h"
 
 #define POLL_MS 2000
+
+/* A daemon on a named socket that has gone is taken to be restarting, for a while. */
 #define RECONNECT_MS 250
+#define RESTART_MS 5000
 
 struct watch {
     const struct method *method;
     cJSON *params;
     struct channel channel; /* Open while subscribed. */
-    int64_t next_round;     /* While not subscribed. */
+    int64_t next_round;     /* When to poll or, while subscribed, to see if the daemon lives. */
+    int64_t lost;           /* When the last subscription ended. */
     char *last;             /* The answer last handed out. */
 };
 
@@ -71,8 +75,8 @@ static int watch_subscribe(struct watch *watch, const struct question *question,
 /* Gets the present answer while there is no subscription. Leaves *@answer alone if it must wait. */
 static int watch_run_round(struct watch *watch, struct cudaq_client *client, char **answer)
 {
-    struct question question = {client, watch->method, watch->params,
-                                clock_now() + client->timeout};
+    struct question question = {client, watch->method, watch->params, clock_now() + client->timeout,
+                                watch->last};
     int r;
 
     if (watch->method->scope == SCOPE_DAEMON)
@@ -82,7 +86,8 @@ static int watch_run_round(struct watch *watch, struct cudaq_client *client, cha
               question_falls_back(&question, r)))
         r = worker_ask(&question, answer);
 
-    bool restarting = watch->last && (r == -ENOENT || r == -ECONNREFUSED || r == -ECONNRESET);
+    bool restarting = watch->last && clock_now() < watch->lost + RESTART_MS &&
+                      (r == -ENOENT || r == -ECONNREFUSED || r == -ECONNRESET);
     watch->next_round = clock_now() + (restarting ? RECONNECT_MS : POLL_MS);
     if (r == 0)
         cJSON_DeleteItemFromObjectCaseSensitive(watch->params, "refresh");
@@ -95,14 +100,18 @@ static void watch_listen(struct watch *watch, struct cudaq_client *client, int64
                          char **answer)
 {
     struct span message;
-    int r = channel_receive(&watch->channel, &message, deadline);
+    int r = channel_receive(&watch->channel, &message, MINIMUM(deadline, watch->next_round));
 
-    if (r == -ETIMEDOUT)
+    if (r == -ETIMEDOUT && clock_now() < watch->next_round)
+        return;
+    watch->next_round = clock_now() + POLL_MS;
+    if (r == -ETIMEDOUT && daemon_check_alive(&(struct question){.client = client}) == 0)
         return;
     if (r < 0 || scan_check(&message, JSON_DEPTH_MAX) < 0 ||
         watch_read_notification(client, message, answer) < 0) {
         channel_close(&watch->channel);
-        watch->next_round = clock_now() + (r < 0 ? RECONNECT_MS : 0);
+        watch->lost = clock_now();
+        watch->next_round = watch->lost + (r < 0 ? RECONNECT_MS : 0);
     }
 }
 

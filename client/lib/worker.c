@@ -141,6 +141,14 @@ static int worker_fail(const struct worker *worker, const struct question *quest
                        worker->noise.size ? worker->noise.data : "");
 }
 
+static void client_keep_probe(struct cudaq_client *client, struct span record)
+{
+    if (!record.data)
+        return;
+    free(client->last_probe);
+    client->last_probe = strndup(record.data, record.size);
+}
+
 int worker_run(const struct question *question, const struct buffer *job, char **result)
 {
     struct worker worker = {.channel = CHANNEL_CLOSED};
@@ -154,6 +162,9 @@ int worker_run(const struct question *question, const struct buffer *job, char *
     r = channel_send(&worker.channel, job, question->deadline);
     if (r == 0 || r == -ECONNRESET)
         r = worker_receive(&worker, question->deadline, &message);
+
+    if (r == 0)
+        client_keep_probe(question->client, scan_member(message, "probe"));
 
     int64_t patience = r == -ETIMEDOUT ? 0 : clock_now() + SECONDS(1);
     r = r < 0 ? worker_fail(&worker, question, r)
@@ -182,6 +193,12 @@ int worker_ask(const struct question *question, char **result)
     job_add_string(&job, "method", question->method->name);
     job_add_string(&job, "root", client->root);
     job_add_string(&job, "config_file", client->root ? NULL : client->config_file);
+    if (question->by_timer)
+        buffer_puts(&job, ",\"by_timer\":true");
+
+    /* What is asked again and again must not keep the GPU busy. */
+    if (client->last_probe && (question->by_timer || (question->method->flags & METHOD_IMPATIENT)))
+        buffer_printf(&job, ",\"probe\":%s", client->last_probe);
     buffer_puts(&job, "}\n");
     return worker_run(question, &job, result);
 }

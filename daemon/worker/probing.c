@@ -100,7 +100,8 @@ static enum probe_end run_wait(struct run *run, int seconds, int *code)
     return PROBE_TIMED_OUT;
 }
 
-static cJSON *probe_run(struct call *call, const cJSON *arguments, const char *const envp[])
+static cJSON *probe_run(struct call *call, const char *key, const cJSON *arguments,
+                        const char *const envp[])
 {
     CLEANUP(run_deinit) struct run run = {0};
     int seconds = (int)call->config->probe_timeout;
@@ -117,7 +118,7 @@ static cJSON *probe_run(struct call *call, const cJSON *arguments, const char *c
         end = run_wait(&run, seconds, &code);
     if (end == PROBE_TIMED_OUT && seconds < (int)call->config->probe_timeout)
         return NULL;
-    return probe_record_new(NULL, end, code, &run.report, &run.noise);
+    return probe_record_new(key, end, code, &run.report, &run.noise);
 }
 
 /* A library may have written to the report's descriptor too, so lines that are not ours are
@@ -153,28 +154,47 @@ static const struct probe_outcome *outcome_from_record(const cJSON *record)
     return outcome;
 }
 
+/* The daemon backs off by itself. A caller's own worker goes by the record's age. */
+static bool last_probe_is_due(const struct call *call)
+{
+    const cJSON *record = call->last_probe;
+    int64_t age = time(NULL) - json_get_integer(record, "time", 0);
+
+    if (call->in_daemon)
+        return json_get_bool(call->daemon, "probe_due");
+    if (json_get_integer(record, "end", -1) != PROBE_EXITED || json_get_integer(record, "code", -1))
+        return age >= PROBE_RETRY_SECONDS;
+    return call->config->probe_interval && age >= call->config->probe_interval;
+}
+
+static void reply_set(struct call *call, const char *key, cJSON *value)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(call->reply, key);
+    cJSON_AddItemToObject(call->reply, key, value);
+}
+
 const struct probe_outcome *probe_machine(struct call *call, const char *key,
                                           const cJSON *arguments, bool may_start)
 {
     if (call->root || !call->config->probe)
         return NULL;
-    if (!call->in_daemon)
-        return may_start ? outcome_from_record(probe_run(call, arguments, (const char *[]){NULL}))
-                         : NULL;
 
-    const cJSON *record = json_get(call->daemon, "probe");
-    bool fits = text_equal(json_get_string(record, "key"), key);
-    if (!json_get(call->reply, "uses_probe"))
-        cJSON_AddTrueToObject(call->reply, "uses_probe");
-
-    if (may_start && (!fits || json_get_bool(call->daemon, "probe_due")) &&
-        !json_get(call->reply, "needs_probe")) {
-        cJSON *need = cJSON_AddObjectToObject(call->reply, "needs_probe");
+    bool fits = text_equal(json_get_string(call->last_probe, "key"), key);
+    bool start = may_start && (!fits || last_probe_is_due(call));
+    reply_set(call, "uses_probe", cJSON_CreateTrue());
+    if (start && !call->in_daemon) {
+        cJSON *record = probe_run(call, key, arguments, (const char *[]){NULL});
+        reply_set(call, "probe", record);
+        return outcome_from_record(record);
+    }
+    if (start) {
+        cJSON *need = cJSON_CreateObject();
         json_add_string(need, "key", key);
         cJSON_AddItemToObject(need, "arguments", cJSON_Duplicate(arguments, true));
+        reply_set(call, "needs_probe", need);
     }
     /* While a repeat is under way, the last outcome is more telling than none. */
-    return fits ? outcome_from_record(record) : NULL;
+    return fits ? outcome_from_record(call->last_probe) : NULL;
 }
 
 const struct probe_outcome *probe_as_caller(struct call *call, const cJSON *arguments)
@@ -188,5 +208,5 @@ const struct probe_outcome *probe_as_caller(struct call *call, const cJSON *argu
         if (cJSON_IsString(variable))
             ARRAY_PUSH(envp, pool_printf("%s=%s", variable->string, variable->valuestring));
     ARRAY_PUSH(envp, NULL);
-    return outcome_from_record(probe_run(call, arguments, envp.items));
+    return outcome_from_record(probe_run(call, NULL, arguments, envp.items));
 }

@@ -137,6 +137,16 @@ def test_load_follows_the_runtime_that_the_process_has(host, tmp):
                     LD_LIBRARY_PATH=tmp / "lib") == [f"0 {library}"]
 
 
+def test_load_keeps_to_one_major_however_the_first_library_came(host, tmp):
+    wanted = layouts.library(tmp / "lib", "cublasLt", 12)
+    layouts.library(tmp / "lib", "cublasLt", 13)
+    runtime = layouts.library(tmp / "lib", "cudart", 12).with_name("libcudart.so")
+    renamed = elf.library(tmp / "libcudart-9335f6a2.so.12", "libcudart-9335f6a2.so.12")
+    layouts.library(tmp / "lib", "nvJitLink", 12)
+    for first in (f"dlopen={runtime}", f"dlopen={renamed}", "load=libnvJitLink.so.12"):
+        assert host(first, "load=cublasLt", LD_LIBRARY_PATH=tmp / "lib")[-1] == f"0 {wanted}"
+
+
 def test_load_says_why_it_failed(host, tmp):
     elf.library(tmp / "lib/libcutensor.so.2", "libcutensor.so.2", needed=["libabsent.so.1"])
     broken, missing, no_file = host("load=cutensor", "load=custatevec", f"load={tmp}/libnone.so",

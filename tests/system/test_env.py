@@ -89,6 +89,7 @@ def test_other_kinds_have_their_own_variables(cudaq, tmp):
     layouts.toolkit(tmp / "usr/local/cuda", 13)
     for path in ("/bin", "/usr/local/cuda/bin:/bin"):
         assert variables(cudaq, tmp, "nvcc", PATH=path) == {"PATH": "/usr/local/cuda/bin:/bin"}
+    assert variables(cudaq, tmp, "nvcc") == {"PATH": "/usr/local/cuda/bin:/bin:/usr/bin"}
     assert variables(cudaq, tmp, "--kind=header", "cublas") == {"CPATH": "/usr/local/cuda/include"}
     assert variables(cudaq, tmp, "--kind=root", "cuda") == {"CUDA_HOME": "/usr/local/cuda",
                                                             "CUDA_PATH": "/usr/local/cuda"}

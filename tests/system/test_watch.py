@@ -1,13 +1,17 @@
 """subscribe, --watch and --output."""
 import json
 import os
+import signal
 import socket
+import subprocess
 import time
 
 import pytest
 
 from harness import link, questions, wait_for, write
 from harness.questions import install, path_in
+
+pytest_plugins = ["fakes.machine"]
 
 
 def subscribe(connection, *directories):
@@ -114,6 +118,42 @@ def test_watch_polls_until_the_default_daemon_is_back(cudaq, private_run, defaul
         wait_for(lambda: default_daemon.status()["subscriptions"] == 1)
 
 
+def test_watch_gives_up_a_default_daemon_that_is_stopped(cudaq, private_run, default_daemon, tmp):
+    with cudaq.watch("where", "cutensor", "--json", daemon="default", wrapper=private_run.wrapper,
+                     env={"LD_LIBRARY_PATH": tmp / "lib"}) as watch:
+        assert path_in(watch.json()) is None
+        os.kill(default_daemon.pid, signal.SIGSTOP)
+        library = install(tmp / "lib")
+        assert path_in(watch.json()) == str(library)
+
+
+def test_watch_says_when_a_named_daemon_stays_away(cudaq, daemon):
+    with cudaq.watch("where", "cutensor", "--json", daemon=daemon) as watch:
+        watch.json()
+        daemon.stop()
+        wait_for(lambda: "no daemon answers" in watch.stderr and "still watching" in watch.stderr)
+
+
+def test_a_subscriber_hears_of_an_upgrade_while_the_probe_hangs(machine, start_daemon):
+    machine.install(cuInit="hang")
+    daemon = start_daemon(wrapper=machine.wrapper, config="[driver]\nprobe_timeout = 600\n")
+    with daemon.connect() as connection:
+        connection.call("subscribe", method="driver")
+        wait_for(lambda: daemon.status()["probes"])
+        machine.upgrade("580.95.05")
+        wait_for(lambda: connection.changed()["result"]["state"] == "version_mismatch")
+
+
+def test_polling_does_not_repeat_a_probe(cudaq, machine, tmp):
+    """cuInit returns only while the gate exists, so a second probe would never end."""
+    machine.install(cuInit=write(tmp / "gate"))
+    with cudaq.watch("driver", "--json", wrapper=machine.wrapper) as watch:
+        assert watch.json()["state"] == "ok"
+        (tmp / "gate").unlink()
+        machine.install_disk_module("580.95.05")
+        assert watch.json()["state"] == "ok"
+
+
 def test_watch_ends_at_once_on_a_wrong_question_or_socket(cudaq, daemon, tmp):
     cudaq("where", "nonesuch", "--watch", daemon=daemon, status=2)
     cudaq("where", "nonesuch", "--watch", status=2)
@@ -146,6 +186,14 @@ def test_output_replaces_a_file_and_keeps_its_mode_and_links(where_to, tmp):
     assert target.read_text() == f"{tmp}/lib/{questions.SONAME}\n"
     assert (tmp / "link").is_symlink() and target.stat().st_mode & 0o777 == 0o640
     assert where_to("/dev/stdout", status=0).stdout == target.read_text()
+
+
+def test_output_follows_a_link_to_a_new_file_and_appends_to_a_log(cudaq, where_to, tmp):
+    where_to(link(tmp / "link", "new"), status=0)
+    assert (tmp / "link").is_symlink() and (tmp / "new").exists()
+    with write(tmp / "log", "earlier\n").open("a") as log:
+        subprocess.run(cudaq.argv("where", "cublas", "--json", "--output=/dev/stdout"), stdout=log)
+    assert (tmp / "log").read_text().startswith("earlier\n{")
 
 
 def test_output_is_left_alone_when_there_is_no_answer_or_no_room(where_to, namespace, tmp):

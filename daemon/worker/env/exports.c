@@ -5,11 +5,15 @@
 #include "common/map.h"
 #include "common/text.h"
 
+/* Where execvp() looks if there is no PATH. */
+#define UNSET_PATH "/bin:/usr/bin"
+
 /* Returns @front followed by the caller's @variable, without repeats or empty entries. */
 static const char *list_prepend(struct call *call, const char *variable, struct strings front)
 {
     const char *separators = text_equal(variable, "LD_LIBRARY_PATH") ? ":;" : ":";
-    struct strings parts[] = {front, strings_split(call_getenv(call, variable), separators)};
+    const char *old = call_getenv(call, variable) ?: text_equal(variable, "PATH") ? UNSET_PATH : "";
+    struct strings parts[] = {front, strings_split(old, separators)};
     struct strings entries = {0};
     struct map seen = {0};
 
@@ -95,9 +99,12 @@ static bool program_is_first(struct call *call, const struct copy *copy)
     ARRAY_FOR_EACH (entry, entries) {
         const char *directory = call_absolute_path(call, *entry);
         const char *file = directory ? path_join(directory, path_name(copy->path)) : "";
+        struct view_file found;
 
-        if (view_is_file(call->view, file) && view_access(call->view, file, X_OK) == 0)
-            return text_equal(view_real_path(call->view, file), copy->real_path);
+        /* By the mode alone, since the daemon's rights are not the caller's. */
+        if (view_stat(call->view, file, &found) == 0 && S_ISREG(found.stat.st_mode) &&
+            found.stat.st_mode & 0111)
+            return text_equal(found.real_path, copy->real_path);
     }
     return false;
 }
