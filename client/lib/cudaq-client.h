@@ -116,6 +116,15 @@ int cudaq_client_load(struct cudaq_client *client, const char *name, int flags, 
 int cudaq_client_symbol(struct cudaq_client *client, void *handle, const char *name,
                         void **address);
 
+/*
+ * Asks what a container needs. @devices and @capabilities are spelt as NVIDIA_VISIBLE_DEVICES and
+ * NVIDIA_DRIVER_CAPABILITIES are, and @format is "json", "oci" or "docker"; NULL is the default of
+ * each. Sets *@result, for free(), to the result of the method "mounts", whose "ok" is false while
+ * the driver is unusable.
+ */
+int cudaq_client_mounts(struct cudaq_client *client, const char *devices, const char *capabilities,
+                        const char *format, char **result);
+
 /* Starts to follow the answer to a question, in place of any earlier watch. Does not block. */
 int cudaq_client_watch(struct cudaq_client *client, const char *method, const char *params);
 

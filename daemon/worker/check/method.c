@@ -1,5 +1,6 @@
 /* The method "check": reads every requirement first, so that a misspelt one costs no probe. */
 #include "check/names.h"
+#include "container/image.h"
 #include "driver/releases.h"
 
 struct requirement {
@@ -58,18 +59,24 @@ static int preflight_level(const struct preflight *preflight, const struct drive
                : preflight->level;
 }
 
-static cJSON *check_run(struct call *call)
+static cJSON *check_run(struct call *machine)
 {
+    bool of_image = json_get(machine->params, "image") || json_get(machine->params, "image_env");
+    struct image *image = of_image ? image_open(machine) : NULL;
+    struct call *call = image ? &image->call : machine;
     struct preflight preflight = {0};
     struct checks checks = {0};
 
-    if (!preflight_read(&preflight, call))
+    if ((of_image && !image) || !preflight_read(&preflight, call))
         return NULL;
 
-    const struct driver_report *driver = driver_report_caller(call, preflight.driver_flags);
+    const struct driver_report *driver = image ? image_meet_driver(image, machine)
+                                               : driver_report_caller(call, preflight.driver_flags);
     int level = preflight_level(&preflight, driver);
     check_driver(&checks, driver);
-    if (level)
+    if (image)
+        check_image(&checks, image, level);
+    else if (level)
         check_toolkit(&checks, driver, level);
     check_names(&checks, call, driver, &preflight.wants);
     ARRAY_FOR_EACH (requirement, preflight.requirements)
@@ -91,6 +98,8 @@ const struct handler check_handler = {
             {"require", PARAM_STRINGS},
             {"launch", PARAM_BOOL},
             {"python", PARAM_STRING},
+            {"image", PARAM_STRING},
+            {"image_env", PARAM_STRINGS},
             {0},
         },
     .run = check_run,

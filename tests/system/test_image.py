@@ -1,0 +1,193 @@
+"""`cudaq check --image`: its verdicts, and that real containers bear them out."""
+import json
+
+import pytest
+
+from fakes import driver, elf, layouts
+from fakes.containers import STYLES, Runtimes, make_image, report_of
+from fakes.driver import LIBDIR, DriverTree, Gpu
+from harness import link, write
+
+pytest_plugins = ["fakes.machine"]
+
+HOST = "570.86.15"
+COMPAT = "/usr/local/cuda/compat"
+OWN = "/usr/local/nvidia/lib64"
+
+
+@pytest.fixture
+def host(tmp):
+    return DriverTree(tmp / "host").install(HOST)
+
+
+@pytest.fixture
+def image(host):
+    return make_image(host / "image")
+
+
+@pytest.fixture
+def check(cudaq, host):
+    """Returns the checks by id. The image lies in the host's tree, which is asked as a --root."""
+
+    def check(*args, ok):
+        result = cudaq.json("check", "--image=/image", *args, root=host.root, status=int(not ok))
+        assert result["ok"] == ok
+        return {item["id"]: item for item in result["checks"]}
+
+    return check
+
+
+def add_compat(image, version="580.65.06", branches=(535, 570)):
+    driver.libcuda(image / COMPAT[1:] / f"libcuda.so.{version}", compat=branches)
+    link(image / COMPAT[1:] / "libcuda.so.1", f"libcuda.so.{version}")
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_plain_image(check, host, style):
+    make_image(host / "image", style)
+    checks = check(ok=True)
+    assert checks["image-shadow"]["status"] == "pass"
+    assert ("image-platform" in checks) == (style == "musl")
+
+
+def test_requirements(check, image):
+    assert check("--require=cuda>=12.8", ok=True)["require"]["status"] == "pass"
+    assert "cuda is 12.8" in check("--require=cuda>=13.0", ok=False)["require"]["message"]
+    own = "--image-env=NVIDIA_REQUIRE_CUDA=cuda>=13.0"
+    assert check(own, ok=False)["require"]["subject"] == "cuda>=13.0"
+    assert "require" not in check(own, "--image-env=NVIDIA_DISABLE_REQUIRE=true", ok=True)
+
+
+@pytest.mark.parametrize("cuda, ok", [(12, True), (13, False)])
+@pytest.mark.parametrize("wheel", [False, True])
+def test_its_libraries_against_the_driver(check, image, cuda, ok, wheel):
+    if wheel:
+        layouts.wheel(layouts.python(image / "usr/local"), "cudart", cuda)
+    else:
+        layouts.toolkit(image / "usr/local/cuda", cuda)
+    assert check(ok=ok)["cuda"]["subject"] == {12: "CUDA 12.4", 13: "CUDA 13.0"}[cuda]
+
+
+def test_names_are_sought_in_the_image_alone(check, host, image):
+    layouts.toolkit(host / "usr/local/cuda", 12)
+    assert check("cublas", ok=False)["component"]["status"] == "fail"
+    layouts.toolkit(image / "usr/local/cuda", 12)
+    assert check("cublas", ok=True)["component"]["status"] == "pass"
+
+
+def test_compat_that_is_not_needed(check, image):
+    layouts.toolkit(image / "usr/local/cuda", 12)
+    add_compat(image)
+    assert "not needed" in check(ok=True)["image-compat"]["message"]
+
+
+def test_compat_that_is_needed_and_allowed(check, image):
+    layouts.toolkit(image / "usr/local/cuda", 13)
+    add_compat(image)
+    compat = check(ok=True)["image-compat"]
+    assert compat["status"] == "warning" and f"LD_LIBRARY_PATH={COMPAT}" in compat["fix"]
+    checks = check(f"--image-env=LD_LIBRARY_PATH={COMPAT}", "--require=cuda>=13", ok=True)
+    assert checks["image-compat"]["status"] == checks["cuda"]["status"] == "pass"
+
+
+@pytest.mark.parametrize("gpu, options, words", [
+    (Gpu(name="NVIDIA GeForce RTX 4090"), {}, "data-center"),
+    (Gpu(), {"branches": [535]}, "branches 535"),
+    (Gpu(), {"version": "550.54.15"}, "older"),
+])
+def test_compat_that_is_not_allowed(check, host, image, gpu, options, words):
+    host.install(HOST, gpus=[gpu])
+    layouts.toolkit(image / "usr/local/cuda", 13)
+    add_compat(image, **options)
+    checks = check(ok=False)
+    assert words in checks["image-compat"]["message"] and checks["cuda"]["status"] == "fail"
+    checks = check(f"--image-env=LD_LIBRARY_PATH={COMPAT}", ok=False)
+    assert checks["image-compat"]["status"] == "fail"
+
+
+def test_a_stub_on_the_library_path(check, image):
+    driver.stub(image / "usr/local/cuda/lib64/stubs/libcuda.so.1")
+    check(ok=True)
+    checks = check("--image-env=LD_LIBRARY_PATH=/usr/local/cuda/lib64/stubs", ok=False)
+    assert "stub" in checks["image-shadow"]["message"]
+
+
+def test_the_callers_variables_are_not_the_images(check, image):
+    driver.stub(image / "stubs/libcuda.so.1")
+    check("--env=LD_LIBRARY_PATH=/stubs", ok=True)
+
+
+def test_another_processor(check, host):
+    other = "ppc64le"
+    elf.library(host / "image/bin/sh", machine=other)
+    assert other in check(ok=False)["image-platform"]["message"]
+
+
+def test_a_broken_host(check, host, image):
+    host.upgrade("580.65.06")
+    assert check(ok=False)["driver"]["status"] == "fail"
+
+
+def test_links_do_not_lead_out(check, host, image):
+    layouts.toolkit(host / "usr/local/cuda", 13)
+    link(image / "usr/local/cuda", "../../../usr/local/cuda")
+    link(image / "opt/cuda", host / "usr/local/cuda")
+    assert "cuda" not in check(ok=True)
+
+
+@pytest.mark.parametrize("args", [["--image=/absent"], ["--image="], ["--image-env=A=b"],
+                                  ["--image=/image", "--launch"], ["--image=/image/bin/report"],
+                                  ["--image=/image", "--image-env=A"]])
+def test_wrong_usage(cudaq, host, image, args):
+    assert "image" in cudaq("check", *args, root=host.root, status=2).stderr
+
+
+def test_nothing_in_it_is_run_or_written(cudaq, machine, tmp):
+    machine.install()
+    image, mark = make_image(tmp / "image"), tmp / "mark"
+    source = ("int creat(const char *, int);"
+              f'__attribute__((constructor)) void f(void) {{ creat("{mark}", 0); }}')
+    for soname in ("libcuda.so.1", "libcutensor.so.2"):
+        elf.compile_library(image / "opt" / soname, source, soname)
+
+    def files():
+        return {path: path.lstat().st_ctime_ns for path in [image, *image.rglob("*")]}
+
+    before = files()
+    cudaq("check", "--image", image, "--image-env=LD_LIBRARY_PATH=/opt", "cutensor>=2",
+          wrapper=machine.wrapper, status=1)
+    assert not mark.exists() and files() == before
+
+
+def in_the_cache(image, make):
+    make(image / OWN[1:] / "libcuda.so.550.54.15")
+    link(image / OWN[1:] / "libcuda.so.1", "libcuda.so.550.54.15")
+    elf.ld_so_cache(image / "etc/ld.so.cache", [("libcuda.so.1", f"{OWN}/libcuda.so.1")])
+
+
+def placeholder_under_the_mount(image):
+    write(image / LIBDIR[1:] / "libcuda.so.550.54.15")
+    link(image / LIBDIR[1:] / "libcuda.so.1", "libcuda.so.550.54.15")
+    elf.ld_so_cache(image / "etc/ld.so.cache", [("libcuda.so.1", f"{LIBDIR}/libcuda.so.1")])
+
+
+@pytest.mark.parametrize("spoil, status, words", [
+    (lambda image: in_the_cache(image, write), "fail", "empty placeholder"),
+    (lambda image: in_the_cache(image, lambda path: driver.libcuda(path, level=12040)), "fail",
+     "of the driver 550.54.15"),
+    (lambda image: link(image / LIBDIR[1:] / "libcuda.so.1", "gone"), "fail", "leads nowhere"),
+    (lambda image: (image / "usr/lib/libcuda.so.1").mkdir(), "fail", "a directory"),
+    (placeholder_under_the_mount, "warning", "mounted over it"),
+    (lambda image: link(image / LIBDIR[1:] / "libcuda.so", "libcuda.so.1"), "pass", "the host's"),
+], ids=["placeholder", "own", "dangling", "directory", "covered", "revived"])
+def test_a_real_container_bears_out_the_verdict(cudaq, machine, tmp, spoil, status, words):
+    machine.install()
+    image = make_image(tmp / "image")
+    spoil(image)
+    result = cudaq.json("check", "--image", image, wrapper=machine.wrapper)
+    assert any(item["status"] == status and words in item["message"] for item in result["checks"])
+
+    oci = json.loads(cudaq("mounts", "--format=oci", wrapper=machine.wrapper).stdout)
+    done = Runtimes(machine).crun(image, oci)
+    works = done.returncode == 0 and report_of(done)["level"] == 13000
+    assert works == result["ok"] == (status != "fail"), done
