@@ -12,13 +12,7 @@ static bool item_is_missed(const cJSON *item)
 
 bool env_is_yes(const cJSON *result)
 {
-    const cJSON *items = json_get(result, "items");
-    const cJSON *item;
-
-    cJSON_ArrayForEach (item, items)
-        if (item_is_missed(item))
-            return false;
-    return true;
+    return json_get_bool(result, "ok");
 }
 
 void env_print_shortfalls(const cJSON *result)
@@ -28,6 +22,8 @@ void env_print_shortfalls(const cJSON *result)
     const cJSON *item;
 
     print_warnings(result);
+    if (!cJSON_GetArraySize(items))
+        cli_warn("no CUDA library was found; \"cudaq where cudart\" tells where it looked");
     cJSON_ArrayForEach (item, items)
         if (item_is_missed(item))
             print_lines(output_stderr(), "cudaq: ", json_get_string(item, "hint"));

@@ -97,7 +97,7 @@ def test_other_kinds_have_their_own_variables(cudaq, tmp):
 
 def test_a_library_that_no_variable_can_reach_is_named(cudaq, tmp):
     layouts.wheel(layouts.venv(tmp / "a:b"), "cublas", 12)
-    done = cudaq("env", "cublas", "--env=VIRTUAL_ENV=/a:b", root=tmp)
+    done = cudaq("env", "cublas", "--env=VIRTUAL_ENV=/a:b", root=tmp, status=1)
     assert done.stdout == "" and "no LD_LIBRARY_PATH gives /a:b/" in done.stderr
 
 
@@ -106,3 +106,25 @@ def test_a_library_without_a_file_of_its_soname_is_reached_by_its_own_name(cudaq
     elf.library(directory / "libnvvm.so", "libnvvm.so.4")
     assert variables(cudaq, tmp, "nvvm", VIRTUAL_ENV="/venv") == {
         "LD_LIBRARY_PATH": f"/{directory.relative_to(tmp)}"}
+
+
+@pytest.mark.parametrize("names", [[], ["cudart", "cublas"], ["cublas", "cudart"]])
+def test_a_toolkit_that_is_added_does_not_hide_the_wheels(cudaq, tmp, names):
+    wheel = layouts.wheel(layouts.venv(tmp / "venv"), "cublas", 12)
+    layouts.toolkit(tmp / "toolkit", 12)
+    value = variables(cudaq, tmp, *names, VIRTUAL_ENV="/venv", CUDA_HOME="/toolkit")
+    assert value["LD_LIBRARY_PATH"].split(":") == [f"/{wheel.relative_to(tmp)}/lib",
+                                                   f"/toolkit/targets/{elf.NATIVE}-linux/lib"]
+
+
+def test_the_answer_is_the_same_once_it_is_applied(cudaq, tmp):
+    toolkit = layouts.toolkit(tmp / "toolkit", 12)
+    layouts.library(toolkit / "lib64", "cudnn", 12)
+    older = layouts.library(tmp / "cudnn/lib", "cudnn", 12, "8.9.7")
+    done = cudaq("exec", "cublas", "cudnn", "--", *cudaq.argv("where", "cudnn"), status=0,
+                 env={"CUDA_HOME": toolkit, "CUDNN_PATH": tmp / "cudnn"})
+    assert done.stdout == f"{older}\n"
+
+
+def test_finding_nothing_at_all_is_said(cudaq, tmp):
+    assert "no CUDA library" in cudaq("env", root=tmp, status=0).stderr

@@ -66,15 +66,84 @@ static bool library_is_opened(struct call *call, struct loader *loader, const st
     return true;
 }
 
+/* A directory to be added, for the sake of a library. */
+struct addition {
+    const char *directory;
+    const struct copy *copy;
+};
+
+struct additions {
+    struct addition *items;
+    size_t count;
+};
+
+/* Whether @directory has another copy of @addition's library, of whatever soname. */
+static bool directory_rivals(struct call *call, const char *directory,
+                             const struct addition *addition)
+{
+    struct strings names = library_sonames(addition->copy->component, MAJORS_ANY);
+
+    strings_add(&names, addition->copy->soname);
+    ARRAY_FOR_EACH (name, names) {
+        const char *found = view_real_path(call->view, path_join(directory, *name));
+        if (found && !text_equal(found, addition->copy->real_path))
+            return !text_equal(directory, addition->directory);
+    }
+    return false;
+}
+
+/* Of the directories not yet in @front, the first that hides nothing in the others; else the first.
+ */
+static const char *additions_next(struct call *call, struct additions additions,
+                                  struct strings front)
+{
+    struct strings left = {0};
+
+    ARRAY_FOR_EACH (addition, additions)
+        if (!strings_contain(front, addition->directory))
+            strings_add(&left, addition->directory);
+    ARRAY_FOR_EACH (directory, left) {
+        bool hides = false;
+        ARRAY_FOR_EACH (other, additions)
+            hides = hides || (strings_contain(left, other->directory) &&
+                              directory_rivals(call, *directory, other));
+        if (!hides)
+            return *directory;
+    }
+    return left.count ? left.items[0] : NULL;
+}
+
+static const char *additions_apply(struct call *call, struct additions additions)
+{
+    struct strings front = {0};
+
+    for (const char *next; (next = additions_next(call, additions, front));)
+        ARRAY_PUSH(front, next);
+    return list_prepend(call, "LD_LIBRARY_PATH", front);
+}
+
+/* Adds @copy's directory for its sake, and returns true, unless it has none or that was done. */
+static bool additions_add(struct additions *additions, struct call *call, const struct copy *copy)
+{
+    const char *directory = library_directory(call, copy);
+
+    ARRAY_FOR_EACH (known, *additions)
+        if (known->copy == copy)
+            return false;
+    if (directory)
+        ARRAY_PUSH(*additions, (struct addition){directory, copy});
+    return directory;
+}
+
 /* A directory that is added may hide a library that was reachable before, so this repeats. */
 static void exports_add_libraries(struct exports *exports, struct call *call, struct copies copies)
 {
-    struct strings front = {0};
+    struct additions additions = {0};
     const char *value = NULL;
     bool used = false;
 
     for (bool grew = true; grew;) {
-        value = list_prepend(call, "LD_LIBRARY_PATH", front);
+        value = additions_apply(call, additions);
         struct loader *loader = loader_new(call->view, value, call->cwd, call->root);
         exports->unreachable.count = 0;
         grew = used = false;
@@ -83,8 +152,7 @@ static void exports_add_libraries(struct exports *exports, struct call *call, st
             if ((*copy)->component->kind != KIND_LIBRARY ||
                 library_is_opened(call, loader, *copy, &used))
                 continue;
-            const char *directory = library_directory(call, *copy);
-            grew |= directory && strings_add(&front, directory);
+            grew |= additions_add(&additions, call, *copy);
             ARRAY_PUSH(exports->unreachable, *copy);
         }
     }

@@ -21,6 +21,19 @@ static bool query_name_everything(struct query *query, struct resolver *resolver
     return true;
 }
 
+/* Whether all that was named, and all that it cannot load without, is found and reachable. */
+static bool exports_suffice(struct exports exports, const struct answer *answer)
+{
+    ARRAY_FOR_EACH (item, answer->items) {
+        bool reached = (*item)->copy;
+        ARRAY_FOR_EACH (copy, exports.unreachable)
+            reached = reached && *copy != (*item)->copy;
+        if (!reached && !(*item)->optional)
+            return false;
+    }
+    return true;
+}
+
 static void result_add_exports(cJSON *result, struct exports exports)
 {
     cJSON *variables = cJSON_AddObjectToObject(result, "variables");
@@ -60,8 +73,11 @@ static cJSON *env_run(struct call *call)
         if ((*item)->copy || named)
             render_item(items, resolver, answer, *item, false);
     }
+
+    struct exports exports = exports_for(call, copies);
+    cJSON_AddBoolToObject(result, "ok", !named || exports_suffice(exports, answer));
     json_add_count(result, "cuda", answer->cuda ? answer->cuda : -1);
-    result_add_exports(result, exports_for(call, copies));
+    result_add_exports(result, exports);
     cJSON_AddItemToObject(result, "items", items);
     render_warnings(result, resolver, named ? answer : NULL);
     return result;
