@@ -1,0 +1,101 @@
+/* What several rules need to know. */
+#include <string.h>
+
+#include "doctor/doctor.h"
+#include "driver/releases.h"
+
+/* What container runtimes set where an image says nothing. */
+#define IMAGE_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+#define CHUNK_SIZE (64 * 1024)
+
+/* Without a PATH, an image would seem to have no Python. */
+static void call_default_path(struct call *call)
+{
+    cJSON *env = call->env ? cJSON_Duplicate(call->env, true) : cJSON_CreateObject();
+
+    cJSON_DeleteItemFromObjectCaseSensitive(env, "PATH");
+    json_add_string(env, "PATH", IMAGE_PATH);
+    call->env = env;
+}
+
+static const struct copy *copy_in_effect(struct resolver *resolver, const char *name)
+{
+    const struct answer *answer = resolve(resolver, &(struct query){.names = {&name, 1}});
+
+    return answer && answer->items.count ? answer->items.items[0]->copy : NULL;
+}
+
+/* The wheels of another Python on PATH may lend a library, but nothing is imported from them. */
+static void doctor_find_python(struct doctor *doctor)
+{
+    const struct python *chosen = resolver_chosen_python(doctor->resolver);
+    const struct python *other = resolver_other_python(doctor->resolver);
+    struct strings sites = resolver_sites(doctor->resolver);
+
+    doctor->python = chosen ? chosen : other;
+    ARRAY_FOR_EACH (site, sites)
+        if (!chosen || !other || strings_contain(chosen->sites, *site) ||
+            !strings_contain(other->sites, *site))
+            ARRAY_PUSH(doctor->sites, *site);
+}
+
+struct doctor *doctor_new(struct call *call)
+{
+    struct doctor *doctor = POOL_NEW(struct doctor);
+
+    if (call->root && !call_getenv(call, "PATH"))
+        call_default_path(call);
+    *doctor = (struct doctor){.call = call, .view = call->view, .resolver = resolver_new(call)};
+    if (!doctor->resolver)
+        return NULL;
+
+    doctor->loader = resolver_loader(doctor->resolver);
+    doctor->driver = driver_report_caller(call, 0);
+    doctor->runtime = copy_in_effect(doctor->resolver, "cudart");
+    doctor->nvcc = copy_in_effect(doctor->resolver, "nvcc");
+    doctor_find_python(doctor);
+    doctor->frameworks = frameworks_find(doctor);
+    return doctor;
+}
+
+const struct distribution *doctor_distribution(const struct doctor *doctor, const char *pattern)
+{
+    ARRAY_FOR_EACH (site, doctor->sites) {
+        struct distributions found = resolver_distributions(doctor->resolver, *site, pattern);
+        if (found.count)
+            return found.items[0];
+    }
+    return NULL;
+}
+
+int doctor_level_of(const struct doctor *doctor, const struct copy *copy)
+{
+    if (!copy)
+        return 0;
+
+    const char *version = copy_version(doctor->resolver, copy);
+    if (!version)
+        version = installation_version(doctor->resolver, copy->installation);
+
+    int level = level_parse(version);
+    return level && copy->majors & majors_of(LEVEL_MAJOR(level))
+               ? level
+               : LEVEL(majors_single(copy->majors), 0);
+}
+
+bool doctor_file_mentions(const struct doctor *doctor, const char *path, const char *text)
+{
+    CLEANUP(fd_closep) int fd = view_open(doctor->view, path);
+    static char chunk[CHUNK_SIZE];
+    size_t length = strlen(text);
+
+    for (off_t offset = 0; fd >= 0 && length < CHUNK_SIZE; offset += (off_t)(CHUNK_SIZE - length)) {
+        ssize_t size = pread(fd, chunk, CHUNK_SIZE, offset);
+        if (size > 0 && memmem(chunk, (size_t)size, text, length))
+            return true;
+        if (size < CHUNK_SIZE)
+            break;
+    }
+    return false;
+}
