@@ -9,7 +9,7 @@ JAX_LIBRARIES = ("cudart", "cublas", "cusparse", "nvjitlink", "cusolver", "cufft
 def wheel_path(depth):
     """A run path to every wheel's libraries, from a file `depth` directories below the site."""
     directories = ["cu13", *(package.wheel for package in layouts.PACKAGES.values())]
-    return ":".join(["$ORIGIN", *(f"$ORIGIN/{'../' * depth}nvidia/{name}/lib" for name in directories)])
+    return "$ORIGIN" + "".join(f":$ORIGIN/{'../' * depth}nvidia/{name}/lib" for name in directories)
 
 
 def wheels(site, cuda, *packages, **options):

@@ -69,7 +69,7 @@ def test_stubs(doctor):
 
 
 def test_compat_older_than_the_module(doctor):
-    found = [path.name.removeprefix("libcuda.so.") for path in TOOLKIT.glob("compat/libcuda.so.*.*")]
+    found = [path.name.partition(".so.")[2] for path in TOOLKIT.glob("compat/libcuda.so.*.*")]
     module = doctor.ask()["driver"]["kernel_version"]
     if not found or [*map(int, found[0].split("."))] >= [*map(int, module.split("."))]:
         pytest.skip("needs a compat package that is older than the module")
@@ -101,7 +101,8 @@ def test_cuda_home_names_bin(doctor):
 def test_old_nvjitlink(doctor, tmp):
     soname = f"libnvJitLink.so.{installed(doctor, 'jax')['cuda_version']}"
     put_first(doctor, tmp)
-    doctor.finds("error", "missing-symbol", elf.library(tmp / soname, soname, exports=[f"old@{soname}"]))
+    old = elf.library(tmp / soname, soname, exports=[f"old@{soname}"])
+    doctor.finds("error", "missing-symbol", old)
     assert not works(doctor, "jax")
 
 

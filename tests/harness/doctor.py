@@ -11,7 +11,8 @@ from harness import DEADLINE, REPOSITORY
 @functools.lru_cache(maxsize=None)
 def documented():
     """The cells of each finding's row in the manual, by id."""
-    rows = re.findall(r"^\| `([a-z][a-z-]*)` \|(.*)\|$", (REPOSITORY / "docs/doctor.md").read_text(), re.M)
+    manual = (REPOSITORY / "docs/doctor.md").read_text()
+    rows = re.findall(r"^\| `([a-z][a-z-]*)` \|(.*)\|$", manual, re.M)
     assert len(rows) == len(dict(rows)), "an id is listed twice"
     return {name: [cell.strip() for cell in cells.split("|")] for name, cells in rows}
 
@@ -38,7 +39,8 @@ class Doctor:
         return result
 
     def text(self, *args, **options):
-        return self.cudaq("doctor", *self.arguments(*args), env=self.env, **self.options, **options).stdout
+        return self.cudaq("doctor", *self.arguments(*args), env=self.env, **self.options,
+                          **options).stdout
 
     def finds(self, severity, name, culprit=None, says=(), fix=""):
         """Returns the finding `name`, beside which there must be no error and no warning."""
@@ -62,7 +64,8 @@ class Doctor:
         script = "\n".join(re.findall(r"\b(?:export|unset) [A-Z_]+(?:=.*|$)", finding["fix"], re.M))
         assert script, finding
         dump = "import json, os; print(json.dumps(dict(os.environ)))"
-        done = subprocess.run(["/bin/sh", "-ec", f'{script}\nexec "$@"', "sh", sys.executable, "-ISc", dump],
+        done = subprocess.run(["/bin/sh", "-ec", f'{script}\nexec "$@"', "sh",
+                               sys.executable, "-ISc", dump],
                               env={name: str(value) for name, value in self.env.items()},
                               capture_output=True, check=True, timeout=DEADLINE)
         self.env = {name: value for name, value in json.loads(done.stdout).items()

@@ -11,6 +11,8 @@ from harness.doctor import Doctor, documented
 
 pytest_plugins = ["fakes.machine", "fakes.patient"]
 
+WORKER = REPOSITORY / "daemon/worker"
+
 
 @pytest.fixture
 def image(cudaq, tmp):
@@ -42,10 +44,22 @@ def test_clutter_is_no_fault(doctor, machine, site):
     frameworks.cupy(site, 13, "14.0.0")
     doctor.env.update(LD_LIBRARY_PATH="/usr/lib32:/gone:/usr/local/cuda/lib64",
                       LIBRARY_PATH="/usr/local/cuda/lib64/stubs", CUDA_HOME="/usr/local/cuda",
-                      PATH="/usr/local/cuda/bin:/usr/local/cuda-11/bin", NVIDIA_VISIBLE_DEVICES="all")
+                      PATH="/usr/local/cuda/bin:/usr/local/cuda-11/bin",
+                      NVIDIA_VISIBLE_DEVICES="all")
     doctor.is_silent()
     assert [(entry["name"], entry["cuda_version"]) for entry in doctor.ask()["frameworks"]] == [
         ("torch", "13.0"), ("jax-cuda13-pjrt", "13"), ("cupy-cuda13x", "13")]
+
+
+@pytest.mark.parametrize("on_path", [False, True])
+def test_wheels_without_run_paths_beside_an_older_toolkit(doctor, machine, site, on_path):
+    frameworks.wheels(site, 12, "cublas", version="12.9.1.4", runpath=None)
+    frameworks.wheels(site, 12, "nvjitlink", version="12.9.86", exports=["nvJitLinkNew"])
+    frameworks.wheels(site, 12, "cusparse", runpath=None, imports=["nvJitLinkNew"])
+    lib = layouts.toolkit(machine / "usr/local/cuda", 12, ["cublas", "nvjitlink"]) / "lib64"
+    layouts.ldconfig(machine.root, lib)
+    doctor.env["LD_LIBRARY_PATH"] = "/usr/local/cuda/lib64" if on_path else ""
+    doctor.is_silent()
 
 
 def test_forward_compatibility_is_no_fault(doctor, machine, tmp):
@@ -106,7 +120,7 @@ def test_text(doctor, machine, site, tmp):
     stub = driver.stub(tmp / "stubs/libcuda.so")
     doctor.env.update(LD_LIBRARY_PATH=stub.parent, CUDA_HOME="/gone")
     system, *lines = doctor.text(status=1).splitlines()
-    assert system.startswith(f"system          Debian 12, {elf.NATIVE}, Linux {machine.kernel}, glibc")
+    assert f"  Debian 12, {elf.NATIVE}, Linux {machine.kernel}, glibc " in system
     assert lines == f"""\
 driver          ok, module {VERSION}, open, up to CUDA 13.0
 libcuda         {VERSION}, {LIBDIR}/libcuda.so.1
@@ -156,7 +170,8 @@ def test_odd_names_stay_text(doctor, tmp):
 
 
 @pytest.mark.parametrize("damage", [
-    lambda path: write(path, b"\x7fELF\xff'" * 9), write, os.mkfifo, lambda path: link(path, path.name)])
+    lambda path: write(path, b"\x7fELF\xff'" * 9), write, os.mkfifo,
+    lambda path: link(path, path.name)])
 def test_damaged_frameworks_get_an_answer(doctor, site, damage):
     files = [frameworks.torch(site), frameworks.jax(site), frameworks.cupy(site),
              frameworks.onnxruntime(site), frameworks.ctranslate2(site, "9.1.0")]
@@ -179,7 +194,7 @@ def test_it_judges_the_caller_not_the_daemon(doctor, machine, start_daemon):
 
 
 def ids_in(pattern, *globs):
-    texts = [path.read_text() for name in globs for path in (REPOSITORY / "daemon/worker").glob(name)]
+    texts = [path.read_text() for name in globs for path in WORKER.glob(name)]
     return {name for text in texts for found in re.findall(pattern, text)
             for name in re.findall(r'"([a-z]+(?:-[a-z]+)*)"', found)}
 
@@ -191,7 +206,8 @@ def test_manual_lists_every_id():
            | ids_in(r"(?:verdict_new\(\s*DRIVER_\w+|init_failed\(\s*report),\s*[^,]*", "driver/*.c")
            | ids_in(r"spec_problem problem = \{\s*[^,}]*", "container/verify.c")
            | ids_in(r"warnings_add\([^,]*,\s*[^,]*", "resolve/variables.c", "resolve/places.c"))
-    renamed = ids_in(r'\{"[a-z-]+",\s*\{', "doctor/rules-driver.c") - ids_in(r"\.id = [^,}]*", "doctor/*.c")
+    renamed = (ids_in(r'\{"[a-z-]+",\s*\{', "doctor/rules-driver.c")
+               - ids_in(r"\.id = [^,}]*", "doctor/*.c"))
     never = {"not-probed", "driver-root-missing", "undefined-symbol", "some-kernels-missing",
              "missing-loader"}
     assert ids - renamed - never == set(documented())

@@ -167,7 +167,8 @@ def test_companion_missing_beside_the_driver(doctor, machine):
         file.write(bytes(65536 - 10 - file.tell() % 65536) + jit.encode())
     doctor.finds("warning", "driver-companion-missing", says=[jit, "221"])
     for version in ("550.90.07", VERSION):
-        link(machine / LIBDIR / jit, elf.library(machine / LIBDIR / f"{jit[:-1]}{version}", jit).name)
+        file = elf.library(machine / LIBDIR / f"{jit[:-1]}{version}", jit)
+        link(file.with_name(jit), file.name)
         if version != VERSION:
             doctor.finds("warning", "driver-companion-missing", says=[version])
     doctor.is_silent()

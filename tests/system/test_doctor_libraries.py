@@ -42,11 +42,11 @@ def test_nvjitlink_too_old(doctor, site, tmp, user):
 
 
 @pytest.mark.parametrize("options", [
-    {"version": "2.6.0"}, {"rpath": frameworks.wheel_path(2), "runpath": None}])
+    dict(version="2.6.0", needs=["cusparse"]),
+    dict(rpath=frameworks.wheel_path(2), runpath=None, needs=["nvJitLink", "cusparse"])])
 def test_nvjitlink_that_torch_gets_round(doctor, site, tmp, options):
     hide_nvjitlink(doctor, site, tmp)
-    frameworks.torch(site, needs=["cusparse"] if "version" in options else ["nvJitLink", "cusparse"],
-                     **options)
+    frameworks.torch(site, **options)
     doctor.is_silent("missing-symbol")
 
 
@@ -119,7 +119,8 @@ def test_cudnn_8_vs_9_opened_on_demand(doctor, machine, site):
     doctor.is_silent()
     for name in ("cudnn", "cudnn_graph", "cudnn_ops"):
         layouts.library(machine / LIBDIR, name, 12)
-    doctor.finds("warning", "part-of-other-major", says=["libcudnn_ops_infer.so.8", "libcudnn.so.9"])
+    doctor.finds("warning", "part-of-other-major",
+                 says=["libcudnn_ops_infer.so.8", "libcudnn.so.9"])
     elf.library(machine / LIBDIR / "libcudnn_ops_infer.so.8", "libcudnn_ops_infer.so.8")
     doctor.is_silent()
 
@@ -223,8 +224,8 @@ def test_ptx_newer_than_the_driver(doctor, machine, site):
 
 def test_all_that_a_framework_misses_is_one_finding(doctor, site):
     frameworks.torch(site, needs=["cudart", "cublas", "cufft"])
-    doctor.finds("error", "missing-library", says=["libcudart.so.12", "libcublas.so.12", "libcufft"],
-                 fix="nvidia-cufft-cu12")
+    doctor.finds("error", "missing-library", fix="nvidia-cufft-cu12",
+                 says=["libcudart.so.12", "libcublas.so.12", "libcufft.so.11"])
     wheels(site, 12, "cudart", "cublas", "cufft")
     doctor.is_silent()
 
@@ -265,7 +266,8 @@ def test_several_cupys(doctor, site):
 
 
 def test_torch_without_cuda(doctor, site):
-    layouts.record_wheel(site, "torch", "2.5.1+cpu", [elf.library(site / "torch/lib/libtorch_cpu.so")])
+    file = elf.library(site / "torch/lib/libtorch_cpu.so")
+    layouts.record_wheel(site, "torch", "2.5.1+cpu", [file])
     doctor.finds("note", "build-without-cuda", says=["2.5.1+cpu"])
 
 
@@ -344,7 +346,8 @@ def test_nvcc_on_path_against_cuda_home(doctor, tmp):
 
 def test_nvcc_against_the_runtime(doctor, site, tmp):
     doctor.env.update(LD_LIBRARY_PATH=toolkit(tmp, 12) / "lib64", PATH=toolkit(tmp, 13) / "bin")
-    doctor.finds("warning", "nvcc-of-other-major", tmp / "cuda-13/bin/nvcc", says=["libcudart.so.12"])
+    doctor.finds("warning", "nvcc-of-other-major", tmp / "cuda-13/bin/nvcc",
+                 says=["libcudart.so.12"])
     wheels(site, 12, "cudart")
     doctor.is_silent("nvcc-of-other-major")
     doctor.env["PATH"] = tmp / "cuda-12/bin"

@@ -182,8 +182,10 @@ static const char *part_soname(struct doctor *doctor, const struct library *pare
 void judge_parts(struct doctor *doctor, const struct inspection *inspection,
                  const struct library *library)
 {
-    const char *list = library->copy && library->scope ? library->component->needs : NULL;
+    if (!library->copy || !library->scope)
+        return;
 
+    const char *list = library->component->needs;
     for (struct word word; word_next(&list, &word);) {
         struct part part = {inspection, library};
 

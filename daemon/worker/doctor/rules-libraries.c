@@ -35,7 +35,10 @@ static bool is_beside_the_point(const struct doctor *doctor, const struct proble
            (doctor->driver->verdict.state != DRIVER_OK || problem->culprit->state != LIBRARY_OK);
 }
 
-/* Libraries of different releases of one major are made to work together. Parts of one are not. */
+/*
+ * Libraries of different releases of one major are made to work together. The parts of one package
+ * are not, and it is LD_LIBRARY_PATH that splits them.
+ */
 static bool is_harmless_mix(struct doctor *doctor, const struct problem *problem)
 {
     if (!has_id(problem, "mixed-installations") || problem->paths.count < 2)
@@ -43,7 +46,9 @@ static bool is_harmless_mix(struct doctor *doctor, const struct problem *problem
 
     const struct copy *a = resolver_identify(doctor->resolver, problem->paths.items[0]);
     const struct copy *b = resolver_identify(doctor->resolver, problem->paths.items[1]);
-    return !a || !b || a->component->package != b->component->package;
+    return !a || !b || a->component->package != b->component->package ||
+           problem->culprit->hit.rule != LOADER_LIBRARY_PATH ||
+           !copy_version(doctor->resolver, a) || !copy_version(doctor->resolver, b);
 }
 
 static struct finding finding_of(struct doctor *doctor, const struct problem *problem)
@@ -216,8 +221,6 @@ static enum severity weigh_alone(struct doctor *doctor, const struct problem *pr
 {
     const struct library *culprit = problem->culprit, *victim = problem->victim;
 
-    if (has_id(problem, "missing-library"))
-        return SEVERITY_NOTE;
     if (!victim)
         victim = culprit;
     if (victim && victim->hit.object &&
@@ -226,19 +229,56 @@ static enum severity weigh_alone(struct doctor *doctor, const struct problem *pr
     return culprit && culprit->hit.rule == LOADER_LIBRARY_PATH ? SEVERITY_ERROR : SEVERITY_WARNING;
 }
 
-static void judge_alone(struct doctor *doctor, const char *path, bool for_python)
+/* The copy of @library in @home, if its user has no run path that would name one; or NULL. */
+static const struct copy *companion_in(struct doctor *doctor, const struct installation *home,
+                                       const struct library *library)
 {
+    if (!library->component || !library->parent ||
+        (library->copy && library->copy->installation == home) ||
+        loader_search_run_paths(doctor->loader, library->parent->scope, library->name).object)
+        return NULL;
+
+    struct copies copies = resolver_copies(doctor->resolver, library->component);
+    ARRAY_FOR_EACH (copy, copies)
+        if ((*copy)->installation == home && text_equal((*copy)->soname, library->name))
+            return *copy;
+    return NULL;
+}
+
+/* Many libraries in wheels have no path to those they need. Their users open those first. */
+static struct inspection *inspect_alone(struct doctor *doctor, const char *path,
+                                        const struct installation *home)
+{
+    bool for_python = home->type == INSTALLATION_WHEELS || home->type == INSTALLATION_CONDA;
     struct inspect_options options = {for_python ? frameworks_host(doctor) : NULL};
-    struct inspection *inspection = inspect_file(doctor->call, doctor->resolver, path, &options);
+    struct inspection *inspection;
+    size_t known;
+
+    do {
+        known = options.preloads.count;
+        inspection = inspect_file(doctor->call, doctor->resolver, path, &options);
+        ARRAY_FOR_EACH (library, inspection->libraries) {
+            const struct copy *copy = for_python ? companion_in(doctor, home, *library) : NULL;
+            if (copy)
+                strings_add(&options.preloads, copy->path);
+        }
+    } while (options.preloads.count > known);
+    return inspection;
+}
+
+static void judge_alone(struct doctor *doctor, const char *path, const struct installation *home)
+{
+    struct inspection *inspection = inspect_alone(doctor, path, home);
     bool in_use = frameworks_load(doctor->frameworks, view_real_path(doctor->view, path));
 
     ARRAY_FOR_EACH (problem, inspection->problems) {
         struct finding finding = finding_of(doctor, problem);
 
+        /* A library may be installed without those it needs, or lie off the loader's path. */
+        if (is_beside_the_point(doctor, problem) || has_id(problem, "missing-library"))
+            continue;
         finding.severity = MAXIMUM(finding.severity, weigh_alone(doctor, problem));
-        if (!is_beside_the_point(doctor, problem) && !has_id(problem, "missing-library") &&
-            !(finding.severity == SEVERITY_NOTE && problem->severity != SEVERITY_ERROR) &&
-            !(in_use && problem->severity != SEVERITY_ERROR))
+        if (problem->severity == SEVERITY_ERROR || (!in_use && finding.severity != SEVERITY_NOTE))
             doctor_report(doctor, finding, "%s.", problem->message);
     }
     if (!in_use)
@@ -257,14 +297,13 @@ void find_library_faults(struct doctor *doctor)
             continue;
 
         const struct copy *copy = copies.items[0];
-        enum installation_type type = copy->installation->type;
-        judge_alone(doctor, copy->path, type == INSTALLATION_WHEELS || type == INSTALLATION_CONDA);
+        judge_alone(doctor, copy->path, copy->installation);
         if (!text_equal(library->name, "nvinfer"))
             continue;
 
         struct strings resources =
             view_glob(doctor->view, path_parent(copy->real_path), "libnvinfer_builder_resource*");
         ARRAY_FOR_EACH (path, resources)
-            judge_alone(doctor, *path, false);
+            judge_alone(doctor, *path, copy->installation);
     }
 }
