@@ -222,6 +222,15 @@ def test_visible_devices_hide_some(doctor, machine):
         doctor.is_silent()
 
 
+def test_visible_devices_where_no_gpu_shows(doctor, machine):
+    machine.remove("sys/module/nvidia*", "proc/driver/nvidia", "dev/nvidia*",
+                   "sys/bus/pci/devices/0000:3b*")
+    doctor.env["CUDA_VISIBLE_DEVICES"] = "0"
+    doctor.is_silent("no-gpu")
+    machine.remove("sys/*")
+    doctor.finds("error", "gpus-hidden")
+
+
 def test_visible_devices_without_a_probe(cudaq, tree):
     doctor = Doctor(cudaq, root=tree.root)
     doctor.env["CUDA_VISIBLE_DEVICES"] = "1"

@@ -126,6 +126,14 @@ static struct finding finding_of_verdict(const struct driver_verdict *verdict)
     return finding;
 }
 
+/* The verdict has a fix for "no-gpu" only where CUDA was asked with the variable set. */
+static bool variable_may_hide_gpus(const struct doctor *doctor)
+{
+    return doctor->driver->verdict.fix &&
+           (!doctor->driver->bus.visible ||
+            text_equal(call_getenv(doctor->call, "CUDA_VISIBLE_DEVICES"), ""));
+}
+
 void find_driver_fault(struct doctor *doctor)
 {
     const struct driver_report *driver = doctor->driver;
@@ -143,8 +151,7 @@ void find_driver_fault(struct doctor *doctor)
         finding.paths[1] = driver->library.real_path;
         finding.causes[0] = cause_directory(doctor, path_parent(verdict->path));
     }
-    /* The verdict has a fix for this only where a variable may be the reason. */
-    if (has_cause(doctor, "no-gpu") && verdict->fix)
+    if (has_cause(doctor, "no-gpu") && variable_may_hide_gpus(doctor))
         finding = (struct finding){.id = "gpus-hidden", .fix = verdict->fix};
     doctor_report(doctor, finding, "%s", verdict->message);
 }

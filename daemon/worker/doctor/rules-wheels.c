@@ -81,8 +81,8 @@ void find_conflicting_wheels(struct doctor *doctor)
             const char *names = name_wheels(&finding, wheels);
             doctor_report(
                 doctor, finding,
-                "%s are all installed, but one environment can hold only one build of %s.", names,
-                groups[i].title);
+                "%s are installed together, but one environment can hold only one build of %s.",
+                names, groups[i].title);
         }
     }
 }
