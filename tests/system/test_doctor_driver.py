@@ -42,8 +42,11 @@ def test_stub_first(doctor, tmp, name):
     stubs = driver.stub(tmp / "cuda stubs/libcuda.so").parent
     driver.stub(stubs / name)
     elf.library(stubs / "libnvidia-ml.so.1", "libnvidia-ml.so.1", data=b"is a stub library")
+    elf.library(stubs / "libnvrtc.so", "libnvrtc.so.13", exports={"nvrtcVersion": 11})
     doctor.env["LD_LIBRARY_PATH"] = f"/opt/lib:{stubs}"
-    doctor.follow(doctor.finds("error", "stub-driver", stubs / name, says=[LIBCUDA]))
+    finding = doctor.finds("error", "stub-driver", stubs / name, says=[LIBCUDA])
+    assert len(finding["paths"]) == 1
+    doctor.follow(finding)
     assert doctor.env == {"LD_LIBRARY_PATH": "/opt/lib"}
     doctor.is_silent()
 

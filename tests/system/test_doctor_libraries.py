@@ -55,7 +55,7 @@ def test_cublas_split_from_cublaslt(doctor, site, tmp):
     old = layouts.library(tmp / "sdk", "cublasLt", 12)
     doctor.env["LD_LIBRARY_PATH"] = old.parent
     doctor.finds("warning", "mixed-installations", old, says=["12.9.1.4", "12.4.5.8"])
-    del doctor.env["LD_LIBRARY_PATH"]
+    layouts.library(tmp / "sdk", "cublasLt", 12, "12.9.1")
     doctor.is_silent()
 
 

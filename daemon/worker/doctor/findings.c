@@ -27,6 +27,12 @@ static bool share_a_cause(const struct finding *a, const struct finding *b)
     return text_equal(a->message, b->message);
 }
 
+/* One file speaks for its directory, which may hold dozens with the same fault. */
+static bool lie_together(const char *a, const char *b)
+{
+    return a && b && text_equal(path_parent(a), path_parent(b));
+}
+
 void doctor_report(struct doctor *doctor, struct finding finding, const char *format, ...)
 {
     va_list arguments;
@@ -43,7 +49,8 @@ void doctor_report(struct doctor *doctor, struct finding finding, const char *fo
             *known = finding;
         } else if (finding.severity != SEVERITY_NOTE) {
             known->severity = MINIMUM(known->severity, finding.severity);
-            finding_add_path(known, finding.paths[0]);
+            if (!lie_together(known->paths[0], finding.paths[0]))
+                finding_add_path(known, finding.paths[0]);
         }
         return;
     }

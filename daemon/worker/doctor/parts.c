@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "doctor/rules.h"
 #include "driver/releases.h"
+#include "resolve/resolver.h"
 
 struct part {
     const struct inspection *inspection;
@@ -66,10 +67,9 @@ static void judge_found(struct doctor *doctor, const struct part *part, struct l
     const char *version = copy ? copy_version(doctor->resolver, copy) : NULL;
     const char *own = part->parent->version;
 
-    /* A wheel's version has a build number that a file's name lacks. */
     if (!copy || part->component->flags & SONAME_HAS_MINOR ||
         text_equal(path_parent(copy->real_path), parent_directory(part->parent)) ||
-        (own && version && (text_after(own, version) || text_after(version, own))) ||
+        (own && version && versions_agree(own, version)) ||
         (!own && !text_after(path_name(part->parent->path), "libcudnn.")) ||
         !part_is_wanted(doctor, part))
         return;

@@ -8,6 +8,7 @@
 
 #include "common/text.h"
 #include "doctor/rules.h"
+#include "resolve/resolver.h"
 
 static bool is_driver(const struct component *component)
 {
@@ -46,9 +47,13 @@ static bool is_harmless_mix(struct doctor *doctor, const struct problem *problem
 
     const struct copy *a = resolver_identify(doctor->resolver, problem->paths.items[0]);
     const struct copy *b = resolver_identify(doctor->resolver, problem->paths.items[1]);
-    return !a || !b || a->component->package != b->component->package ||
-           problem->culprit->hit.rule != LOADER_LIBRARY_PATH ||
-           !copy_version(doctor->resolver, a) || !copy_version(doctor->resolver, b);
+    if (!a || !b || a->component->package != b->component->package ||
+        problem->culprit->hit.rule != LOADER_LIBRARY_PATH)
+        return true;
+
+    const char *a_version = copy_version(doctor->resolver, a);
+    const char *b_version = copy_version(doctor->resolver, b);
+    return !a_version || !b_version || versions_agree(a_version, b_version);
 }
 
 static struct finding finding_of(struct doctor *doctor, const struct problem *problem)
