@@ -1,13 +1,15 @@
 """Real containers on a fake driver: podman with the spec and the flags, crun with OCI entries."""
 import json
 import shlex
+import shutil
+import subprocess
 
 import pytest
 
 from fakes import containers, elf
 from fakes.containers import STYLES, Runtimes, make_image, report_of
 from fakes.driver import LIBDIR, TWO_GPUS
-from harness import wait_for
+from harness import DEADLINE, REPOSITORY, wait_for, write
 
 pytest_plugins = ["fakes.machine"]
 
@@ -69,6 +71,19 @@ def test_podman_with_the_run_flags(runtimes, run, machine, tmp):
     (machine / "usr/bin/nvidia-smi").symlink_to("../../opt/it's a,dir/nvidia-smi")
     flags = shlex.split(run("mounts", "--devices=0", "--format=docker"))
     assert report_of(runtimes.podman(make_image(tmp / "image"), *flags))["nodes"] == SHARED | GPU_0
+
+
+def test_the_manuals_runtime_that_asks_the_socket(runtimes, machine, start_daemon, tmp):
+    if not (shutil.which("socat") and shutil.which("jq")):
+        pytest.skip("needs socat and jq")
+    daemon = start_daemon(wrapper=machine.wrapper)
+    manual = (REPOSITORY / "docs/containers.md").read_text()
+    recipe = manual[manual.index("echo '{"):manual.index("crun run job")]
+    write(tmp / "template.json", "{}")
+    subprocess.run(["sh", "-ec", recipe.replace("/run/cudaq/socket", str(daemon.socket))], cwd=tmp,
+                   check=True, timeout=DEADLINE)
+    oci = json.loads((tmp / "config.json").read_text())
+    assert report_of(runtimes.crun(make_image(tmp / "image"), oci))["nodes"] == SHARED | GPU_1
 
 
 def test_a_node_may_change_its_number_under_a_spec(runtimes, run, machine, tmp):

@@ -199,6 +199,16 @@ def test_a_gpu_without_its_node(cudaq, tree, mounts):
     assert "/dev/nvidia1 is missing" in done.stderr
 
 
+def test_gpus_whose_nodes_cannot_be_told_apart_go_only_together(cudaq, tree, mounts):
+    tree.remove("proc/driver/nvidia/gpus")
+    result = mounts()
+    assert nodes(result) == [*SHARED, "/dev/nvidia0", "/dev/nvidia1"]
+    assert warnings(result) == ["gpus-unnumbered"]
+    spec = cudaq.json("cdi", root=tree.root)["spec"]
+    assert [device["name"] for device in spec["devices"]] == ["all"]
+    cudaq("mounts", "--devices=0", root=tree.root, status=2)
+
+
 def test_mig(cudaq, machine):
     def granted(devices, *args):
         return nodes(cudaq.json("mounts", "--devices", devices, *args, wrapper=machine.wrapper))[3:]
@@ -214,6 +224,12 @@ def test_mig(cudaq, machine):
     assert [device["name"] for device in spec["devices"]] == [
         "0:0", MIG_GPUS[0].mig_uuid(0), "0:1", MIG_GPUS[0].mig_uuid(1), "1", MIG_GPUS[1].uuid,
         "all"]
+
+
+def test_a_daemon_probes_before_it_judges_a_name(machine, start_daemon):
+    add_mig_nodes(machine.install(gpus=MIG_GPUS))
+    result = start_daemon(wrapper=machine.wrapper).call("mounts", devices="0:1")
+    assert [device["uuid"] for device in result["devices"]] == [MIG_GPUS[0].mig_uuid(1)]
 
 
 def test_sockets_are_writable_and_never_links(tree, mounts, as_root):
@@ -258,10 +274,11 @@ def test_a_prefix_of_its_own(tmp, mounts):
     write(tree / "usr/bin/nvidia-smi", "of another driver", 0o755)
     firmware = f"firmware/nvidia/{VERSION}/gsp.bin"
     files = {"/usr/bin/nvidia-smi": f"{prefix}/bin/nvidia-smi",
+             "/usr/share/nvidia/nvoptix.bin": f"{prefix}/lib64/nvoptix.bin",
              f"/lib/{firmware}": f"{prefix}/{firmware}"}
     for path in files.values():
         write(tree / path, "contents", 0o755)
-    assert bound(mounts()).items() >= files.items()
+    assert bound(mounts("--capabilities=all")).items() >= files.items()
 
 
 def test_wsl2(tmp, mounts):

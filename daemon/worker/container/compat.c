@@ -63,6 +63,15 @@ const char *compat_refusal(const struct image *image, const struct driver_librar
     return NULL;
 }
 
+static const char *remedy_use(const struct image *image, const struct driver_library *library)
+{
+    const char *rest = call_getenv(&image->call, "LD_LIBRARY_PATH") ?: "";
+    const char *path = pool_printf("%s%s%s", path_parent(library->path), *rest ? ":" : "", rest);
+
+    return pool_printf("# Have this in the container's environment:\nLD_LIBRARY_PATH=%s",
+                       shell_quote(path));
+}
+
 int check_compat(struct checks *checks, const struct image *image, int level)
 {
     struct driver_library library = compat_find(image);
@@ -90,9 +99,7 @@ int check_compat(struct checks *checks, const struct image *image, int level)
                    refusal);
     } else {
         check.status = CHECK_WARNING;
-        check.fix = pool_printf("# Start the container with this directory first in its path:\n"
-                                "podman run --env LD_LIBRARY_PATH=%s ...",
-                                shell_quote(path_parent(library.path)));
+        check.fix = remedy_use(image, &library);
         checks_add(checks, check,
                    "It is needed and allowed, but not on the loader's path. What follows assumes "
                    "that it is put there.");

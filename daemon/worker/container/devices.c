@@ -98,6 +98,29 @@ static void add_instance(const struct finder *finder, const struct gpu *gpu,
     device_need_capability(finder, device, pool_printf("%s/ci%d", key, instance->compute_instance));
 }
 
+/* Where nothing tells which node is which GPU's, as in some sandboxes, they go only together. */
+static bool add_all_as_one(const struct finder *finder, struct gpus gpus)
+{
+    static const struct gpu unknown = {.index = -1, .minor = -1, .memory_bytes = -1};
+    const struct device_nodes *nodes = &finder->plan->driver->nodes;
+    bool told = !gpus.count && view_exists(finder->view, "/proc/driver/nvidia/gpus");
+
+    ARRAY_FOR_EACH (gpu, gpus)
+        told |= gpu->minor >= 0;
+    if (told || !nodes_find(nodes, NODE_GPU))
+        return false;
+
+    struct device *device = device_new(finder, &unknown);
+    device->name = "all";
+    ARRAY_FOR_EACH (node, nodes->found)
+        if (node->role == NODE_GPU)
+            device_need(finder, device, path_name(node->path));
+    plan_warn(finder->plan, "gpus-unnumbered", NULL,
+              "The driver does not tell which device node is which GPU's, so the only device is "
+              "\"all\".");
+    return true;
+}
+
 static void add_usual_devices(const struct finder *finder)
 {
     struct plan *plan = finder->plan;
@@ -108,6 +131,8 @@ static void add_usual_devices(const struct finder *finder)
         gpus = gpus_of_module(finder->view);
         gpus_complete(&gpus, finder->view);
     }
+    if (add_all_as_one(finder, gpus))
+        return;
     ARRAY_FOR_EACH (gpu, gpus) {
         ARRAY_FOR_EACH (instance, gpu->mig)
             add_instance(finder, gpu, instance);

@@ -217,6 +217,8 @@ void files_add(struct plan *plan, const struct object *libcuda)
     add_sockets(plan, tree);
     add_sockets(plan, &machine);
     add_configs(plan, path_parent(library_dir));
+    add_file(plan, MOUNT_CONFIG, tree, path_join(library_dir, "nvoptix.bin"), CAPABILITY_DRAWING,
+             "/usr/share/nvidia/nvoptix.bin");
     if (plan->version)
         add_x_modules(plan, library_dir);
 }

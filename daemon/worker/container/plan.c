@@ -147,13 +147,21 @@ static struct call *call_without_variables(const struct call *call)
     return bare;
 }
 
+/* The GPUs' names and nodes are not known until then, so no choice among them can be judged. */
+static bool awaits_probe(const struct call *call, const struct driver_report *driver,
+                         unsigned flags)
+{
+    return driver->unprobed && !call->root && call->config->probe && !(flags & DRIVER_NO_PROBE);
+}
+
 struct plan *plan_make(struct call *call, unsigned capabilities, unsigned flags)
 {
     call = call_without_variables(call);
 
     const struct driver_report *driver = driver_report_machine(call, flags);
     struct plan *plan = plan_new(call, driver, capabilities);
-    const struct driver_verdict *fault = plan_fill(plan);
+    const struct driver_verdict *fault =
+        awaits_probe(call, driver, flags) ? &driver->verdict : plan_fill(plan);
 
     if (fault)
         *plan = (struct plan){call, driver, capabilities, .verdict = *fault};
@@ -194,7 +202,7 @@ const char *plan_fingerprint(struct call *call, unsigned capabilities)
         .kernel_version = module_loaded_version(call->view),
         .tree = driver_tree_of_machine(call),
     };
-    struct buffer text = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {0};
 
     call = call_without_variables(call);
     driver.library = library_find(call, &driver.tree, LIBCUDA);

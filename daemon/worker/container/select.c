@@ -11,8 +11,8 @@ static bool same_text(const char *a, const char *b)
 
 static bool names_gpu(const char *word, const struct gpu *gpu)
 {
-    return text_equal(word, pool_printf("%d", gpu->index)) || same_text(word, gpu->uuid) ||
-           same_text(pci_tidy_id(word), gpu->bus_id);
+    return (gpu->index >= 0 && text_equal(word, pool_printf("%d", gpu->index))) ||
+           same_text(word, gpu->uuid) || same_text(pci_tidy_id(word), gpu->bus_id);
 }
 
 /* A GPU's name stands for all its instances. Older drivers name one "MIG-GPU-UUID/GI/CI". */
@@ -36,7 +36,8 @@ static const char *no_such_device(const struct plan *plan, const char *word)
 
     ARRAY_FOR_EACH (device, plan->devices)
         ARRAY_PUSH(names, (*device)->name);
-    return pool_printf("there is no device \"%s\"; use %s, a UUID, all or none", word,
+    strings_add(&names, "all");
+    return pool_printf("there is no device \"%s\"; use %s, none or a UUID", word,
                        strings_join(names, ", "));
 }
 

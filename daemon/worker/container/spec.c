@@ -45,7 +45,8 @@ static cJSON *render_spec(const struct plan *plan, struct devices devices, const
         spec_add_device(list, (*device)->name, (*device)->nodes);
         spec_add_device(list, (*device)->uuid, (*device)->nodes);
     }
-    spec_add_device(list, "all", devices_nodes((struct node_grants){0}, devices));
+    if (!text_equal(devices.items[0]->name, "all"))
+        spec_add_device(list, "all", devices_nodes((struct node_grants){0}, devices));
 
     cJSON *edits = cJSON_AddObjectToObject(spec, "containerEdits");
     json_add_strings(edits, "env", plan->env.items, plan->env.count);
