@@ -6,7 +6,7 @@ import pytest
 from fakes import driver, elf, layouts
 from fakes.containers import STYLES, Runtimes, make_image, report_of
 from fakes.driver import LIBDIR, DriverTree, Gpu
-from harness import link, write
+from harness import NOBODY, as_user, link, write
 
 pytest_plugins = ["fakes.machine"]
 
@@ -121,6 +121,13 @@ def test_another_processor(check, host):
     other = "ppc64le"
     elf.library(host / "image/bin/sh", machine=other)
     assert other in check(ok=False)["image-platform"]["message"]
+
+
+def test_what_the_user_may_not_read_is_owned_up_to(cudaq, host, image, as_root):
+    layouts.toolkit(image / "usr/local/cuda", 13).chmod(0o700)
+    result = cudaq.json("check", "--image=/image", root=host.root, wrapper=as_user(NOBODY))
+    assert [item["path"].startswith("/usr/local/cuda") for item in result["checks"]
+            if item["id"] == "image-access"] == [True]
 
 
 def test_a_broken_host(check, host, image):

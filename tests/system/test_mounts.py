@@ -2,13 +2,14 @@
 import json
 import os
 import socket
+import subprocess
 
 import pytest
 
 from fakes import driver, elf
 from fakes.containers import ALL_NAMES, add_library, add_mig_nodes, add_rest
 from fakes.driver import LIBDIR, TWO_GPUS, VERSION, DriverTree, Gpu
-from harness import NOBODY, as_user, link, write
+from harness import DEADLINE, NOBODY, as_user, link, write
 
 pytest_plugins = ["fakes.machine"]
 
@@ -360,3 +361,39 @@ def test_a_daemon_that_may_not_open_the_nodes_still_serves_runtimes(machine, sta
     (machine / "dev/nvidiactl").chmod(0o600)
     result = start_daemon(wrapper=machine.wrapper + as_user(NOBODY)).call("mounts", devices="1")
     assert nodes(result) == [*SHARED, "/dev/nvidia0"] and warnings(result) == ["host-fault"]
+
+
+CALLER = r"""
+#include <cudaq-client.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(int count, char **words)
+{
+    struct cudaq_client *client;
+    char *result = NULL;
+
+    if (count != 3 || cudaq_client_new(&client) || cudaq_client_set_root(client, words[1]))
+        return 3;
+
+    int r = cudaq_client_mounts(client, words[2], NULL, "oci", &result);
+    puts(r ? cudaq_client_error(client) : result);
+    free(result);
+    cudaq_client_free(client);
+    return r != 0;
+}
+"""
+
+
+def test_the_client_call(cudaq, tree, mounts, tmp):
+    flags = [f"-I{cudaq.prefix}/include", f"-L{cudaq.libdir}", f"-Wl,-rpath,{cudaq.libdir}",
+             "-lcudaq-client", *["-fsanitize=address,undefined"] * cudaq.sanitized]
+    program = elf.compile_program(tmp / "caller", CALLER, flags)
+
+    def call(devices):
+        return subprocess.run([program, tree.root, devices], capture_output=True, text=True,
+                              env={}, timeout=DEADLINE)
+
+    assert json.loads(call("1").stdout) == mounts("--devices=1", "--format=oci")
+    refused = call('"9')
+    assert refused.returncode == 1 and 'no device ""9"' in refused.stdout

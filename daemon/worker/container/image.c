@@ -161,4 +161,11 @@ void check_image(struct checks *checks, struct image *image, int level)
     served.level = check_compat(checks, image, own);
     if (own)
         check_toolkit(checks, &served, own);
+
+    const char *denied = view_faults(image->tree.view)->denied_path;
+    if (denied)
+        checks_add(checks,
+                   (struct check){"image-access", "image", CHECK_WARNING,
+                                  .fix = "# Check it as root.", .path = denied},
+                   "This user may not read %s, so the verdict may miss something.", denied);
 }
