@@ -33,6 +33,11 @@ def test_the_core_needs_no_http_library(packages):
             assert library in output_of(*query, *packages.glob(http))
 
 
+def test_without_the_http_programs_the_core_is_packaged_as_usual(tmp):
+    output_of("cmake", "-S", REPOSITORY, "-B", tmp, "-DCUDAQD_HTTP=OFF")
+    assert 'set(CPACK_COMPONENTS_ALL "core")' in (tmp / "CPackConfig.cmake").read_text()
+
+
 def test_reinstalling_keeps_an_edited_configuration_and_restarts_the_daemon(host):
     assert (host / CONFIG).read_text() == (REPOSITORY / "etc/cudaqd.conf").read_text()
     write(host / CONFIG, EDITED)
