@@ -26,6 +26,7 @@ extern const struct silence_words silence_words[SILENCE_COUNT];
 /* What is unknown is NULL or zero. */
 struct host {
     const char *name;
+    bool reports; /* Prometheus has its versions. */
     enum silence silence;
     const char *state; /* May be NULL if it is ok or not_probed. */
     const char *cause;

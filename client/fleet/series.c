@@ -1,6 +1,8 @@
 /*
- * Hosts from Prometheus. Each fact is one query, which the server filters and strips of the labels
- * that are not needed: only the versions come as a row for every host.
+ * Hosts from Prometheus. Each fact is one query, and they are joined here.
+ *
+ * The time goes into the series that the server must read, whatever it returns of them. So a query
+ * reads one or two for each host, and what is wrong comes from series that only such hosts have.
  */
 #include <limits.h>
 #include <string.h>
@@ -15,6 +17,8 @@
 
 #define LABEL_START "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
+static const char unknown_state[] = "unknown";
+
 struct sample {
     struct span labels;
     struct span pair; /* The time, and the value as a string. */
@@ -25,6 +29,7 @@ static void read_versions(struct host *host, const struct sample *sample)
 {
     const char *version = member_text(sample->labels, "kernel_version");
 
+    host->reports = true;
     if (host->kernel_version && (!version || version_compare(host->kernel_version, version) < 0))
         return;
     host->kernel_version = version;
@@ -33,16 +38,18 @@ static void read_versions(struct host *host, const struct sample *sample)
 
 static void read_state(struct host *host, const struct sample *sample)
 {
-    if (!host->state || text_equal(host->state, "no_gpu"))
-        host->state = member_text(sample->labels, "state");
-}
-
-static void read_cause(struct host *host, const struct sample *sample)
-{
+    if (host->state && host->state != unknown_state && !text_equal(host->state, "no_gpu"))
+        return;
+    host->state = member_text(sample->labels, "state") ?: unknown_state;
     host->cause = member_text(sample->labels, "cause");
 }
 
-static void read_unusable(struct host *host, const struct sample *sample)
+static void read_not_usable(struct host *host, UNUSED const struct sample *sample)
+{
+    host->state = host->state ?: unknown_state;
+}
+
+static void read_unusable_gpus(struct host *host, const struct sample *sample)
 {
     const char *value = cJSON_GetStringValue(cJSON_GetArrayItem(json_parse(sample->pair, NULL), 1));
     uint64_t count;
@@ -50,35 +57,45 @@ static void read_unusable(struct host *host, const struct sample *sample)
     host->unusable_gpus = value && text_to_number(value, INT_MAX, &count) == 0 ? (int)count : 1;
 }
 
-static void read_reboot(struct host *host, const struct sample *sample)
+static void read_reboot(struct host *host, UNUSED const struct sample *sample)
 {
     host->reboot_pending = true;
-    host->next_version = member_text(sample->labels, "version") ?: host->next_version;
+}
+
+static void read_next_version(struct host *host, const struct sample *sample)
+{
+    host->next_version = member_text(sample->labels, "version");
 }
 
 /* In an expression, $H is the host's label, $M the matchers, $A the age and $L the lookback. */
-static const struct fact {
+struct fact {
     const char *expression;
     void (*read)(struct host *host, const struct sample *sample);
     enum silence silence;
-} facts[] = {
-    {"max by ($H, state) (cudaq_driver_state{state!~'ok|not_probed', $M} == 1)", read_state},
-    {"max by ($H, kernel_version, library_version) (cudaq_driver_info{$M})", read_versions},
-    {"max by ($H, cause) (cudaq_driver_cause_info{cause!='not-probed', $M})", read_cause},
-    {"max by ($H) (cudaq_unusable_gpus{$M} > 0)", read_unusable},
-    {"max by ($H) (cudaq_reboot_pending{$M} == 1) or "
-     "max by ($H, version) (cudaq_next_module_info{$M} and on ($H) cudaq_reboot_pending{$M} == 1)",
-     read_reboot},
-    {"max by ($H) (cudaq_up{$M}) == 0", .silence = SILENCE_DAEMON_DOWN},
-    {"time() - max by ($H) (cudaq_written_timestamp_seconds{$M}) > $A", .silence = SILENCE_STALE},
-    {"max by ($H) (last_over_time(cudaq_up{$M}[$Ls]) unless on ($H) cudaq_up{$M})",
-     .silence = SILENCE_GONE},
+};
 
+static const struct fact facts[] = {
+    {"max by ($H, kernel_version, library_version) (cudaq_driver_info{$M})", read_versions},
+    {"max by ($H, state, cause) (cudaq_driver_cause_info{state!='not_probed', $M})", read_state},
+    {"sum by ($H) (cudaq_driver_state{state=~'ok|not_probed', $M}) == 0", read_not_usable},
+    {"max by ($H) (cudaq_unusable_gpus{$M} > 0)", read_unusable_gpus},
+    {"max by ($H) (cudaq_reboot_pending{$M} == 1)", read_reboot},
+    {"max by ($H, version) (cudaq_next_module_info{$M})", read_next_version},
+    {"time() - max by ($H) (cudaq_written_timestamp_seconds{$M}) > $A", .silence = SILENCE_STALE},
+
+    /* These count only for a host that gave no versions. */
+    {"max by ($H) (cudaq_up{$M} == 0)", .silence = SILENCE_DAEMON_DOWN},
+    {"max by ($H) (last_over_time(cudaq_up{$M}[$Ls]))", .silence = SILENCE_GONE},
     /* In a job whose every answering target has cudaq, those that do not answer have it too. */
     {"max by ($H) (up{$M} == 0 and on (job) "
-     "count by (job) (cudaq_up{$M}) >= count by (job) (up{$M} == 1) "
-     "unless on ($H) cudaq_up{$M})",
+     "count by (job) (cudaq_up{$M}) >= count by (job) (up{$M} == 1))",
      .silence = SILENCE_UNREACHABLE},
+};
+
+/* This reads more series than all the others together. It is for a site that keeps no causes. */
+static const struct fact every_state = {
+    .expression = "max by ($H, state) (cudaq_driver_state{state!~'ok|not_probed', $M} == 1)",
+    .read = read_state,
 };
 
 static const char *host_label(const cJSON *local)
@@ -127,29 +144,43 @@ static int hosts_read_fact(struct hosts *hosts, const struct fact *fact, struct 
                             label);
 
         struct host *host = hosts_get(hosts, name);
-        host->silence = MAXIMUM(host->silence, fact->silence);
+        if (!host->reports || fact->silence == SILENCE_STALE)
+            host->silence = MAXIMUM(host->silence, fact->silence);
         if (fact->read)
             fact->read(host, &sample);
     }
     return EXIT_YES;
 }
 
+static int hosts_ask(struct hosts *hosts, const cJSON *local, const struct fact *list, size_t count)
+{
+    struct prometheus_query *queries = pool_alloc(count * sizeof(*queries));
+
+    for (size_t i = 0; i < count; i++)
+        queries[i].expression = expression_fill(list[i].expression, local);
+
+    int status = prometheus_ask(local, queries, count);
+    for (size_t i = 0; status == EXIT_YES && i < count; i++)
+        status = hosts_read_fact(hosts, &list[i], queries[i].samples, host_label(local));
+    return status;
+}
+
 int hosts_read_series(struct hosts *hosts, const struct invocation *invocation)
 {
     const cJSON *local = invocation->local;
     const char *label = host_label(local);
-    struct prometheus_query queries[LENGTH(facts)];
 
     if (!strspn(label, LABEL_START) || label[strspn(label, LABEL_START "0123456789")])
         return cli_fail(EXIT_USAGE, "--host-label needs a label's name, not \"%s\"", label);
-    for (size_t i = 0; i < LENGTH(facts); i++)
-        queries[i].expression = expression_fill(facts[i].expression, local);
 
-    int status = prometheus_ask(local, queries, LENGTH(queries));
-    for (size_t i = 0; status == EXIT_YES && i < LENGTH(facts); i++)
-        status = hosts_read_fact(hosts, &facts[i], queries[i].samples, label);
-    if (status == EXIT_YES && !hosts->all.count)
+    int status = hosts_ask(hosts, local, facts, LENGTH(facts));
+    if (status != EXIT_YES)
+        return status;
+    if (!hosts->all.count)
         return cli_fail(EXIT_NO_ANSWER, "the server has no cudaq metrics%s",
                         *matchers(local) ? " that match" : "; does it scrape any host?");
-    return status;
+    ARRAY_FOR_EACH (host, hosts->all)
+        if ((*host)->state == unknown_state)
+            return hosts_ask(hosts, local, &every_state, 1);
+    return EXIT_YES;
 }

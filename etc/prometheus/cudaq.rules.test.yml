@@ -85,11 +85,9 @@ tests:
   - name: the next boot
     interval: 1m
     input_series:
-      - {series: 'cudaq_reboot_pending{instance="a"}', values: 1x70}
       - {series: 'cudaq_next_module_info{instance="a",version="580.95"}', values: 1x70}
       - {series: 'cudaq_next_kernel_lacks_module{instance="a"}', values: 0x70}
-      - {series: 'cudaq_reboot_pending{instance="b"}', values: 0x70}
-      - {series: 'cudaq_next_module_info{instance="b",version="580.95"}', values: 1x70}
+      - {series: 'cudaq_next_module_info{instance="b",version="580.95"}', values: 1x30 stale}
       - {series: 'cudaq_next_kernel_lacks_module{instance="c"}', values: 1x70}
     alert_rule_test:
       - {eval_time: 59m, alertname: CudaqRebootPending}

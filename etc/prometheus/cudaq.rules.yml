@@ -56,7 +56,7 @@ groups:
           summary: "On {{ $labels.instance }} the loader finds a stub before the real libcuda."
 
       - alert: CudaqRebootPending
-        expr: cudaq_next_module_info and on (job, instance) cudaq_reboot_pending == 1
+        expr: cudaq_next_module_info
         for: 1h
         labels: {severity: ticket}
         annotations:

@@ -4,12 +4,17 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 import urllib.parse
 
 import pytest
 
 from harness import DEADLINE, wait_for, write
 from harness.programs import check_no_sanitizer_report
+
+# A wrapper that gives a command a network of its own, with only a loopback.
+OWN_NETWORK = ["/usr/bin/unshare", "--net", "/bin/sh", "-c",
+               'PATH=/usr/sbin:/usr/bin:/sbin:/bin ip link set lo up && exec "$@"', "sh"]
 
 
 def program(*names):
@@ -80,6 +85,15 @@ class Server:
 
     def __exit__(self, *exception):
         self.stop()
+
+
+def scrape_in_network_of(server):
+    """For a server that has OWN_NETWORK."""
+    url = f"http://127.0.0.1:{server.address.rpartition(':')[2]}/metrics"
+    return subprocess.check_output(
+        ["/usr/bin/nsenter", f"--target={server.process.pid}", "--net", sys.executable, "-c",
+         f"import urllib.request as r; print(r.urlopen('{url}').read().decode(), end='')"],
+        env={}, text=True, timeout=DEADLINE)
 
 
 class Exporter(Server):

@@ -38,7 +38,10 @@ static void add_state(struct exposition *out, const struct driver_verdict *verdi
 
     exposition_family(out, "driver_cause_info", "Why the driver's state is not ok.");
     if (verdict->cause)
-        exposition_sample(out, METRIC_LABELS({"cause", verdict->cause}), 1);
+        exposition_sample(
+            out,
+            METRIC_LABELS({"state", driver_state_name(verdict->state)}, {"cause", verdict->cause}),
+            1);
 }
 
 static void add_next_boot(struct exposition *out, const struct driver_report *report)
@@ -49,8 +52,8 @@ static void add_next_boot(struct exposition *out, const struct driver_report *re
                      "Whether a reboot would load another version of the module.",
                      driver_reboot_pending(report));
 
-    exposition_family(out, "next_module_info", "The version of the module that a reboot loads.");
-    if (disk->newest.version)
+    exposition_family(out, "next_module_info", "The other version that a reboot would load.");
+    if (driver_reboot_pending(report) > 0)
         exposition_sample(out, METRIC_LABELS({"version", disk->newest.version}), 1);
 
     /* Where the running kernel has none either, the module comes from elsewhere. */

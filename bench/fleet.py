@@ -1,0 +1,166 @@
+#!/usr/bin/python3
+"""Times `cudaq fleet` on a real Prometheus that holds 10,000 simulated hosts.
+
+A simulated host has the series that `cudaq metrics` prints for a fake machine with eight GPUs and
+eight libraries. Prometheus scrapes them once a minute, on loopback, and goes on doing so while the
+command is timed. It also holds the past hour of cudaq_up at 15 s, the only history that is read.
+Exits 1 if an answer is wrong, or takes 2 s or 128 MiB.
+"""
+import argparse
+import collections
+import http.server
+import importlib
+import json
+import pathlib
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+
+REPOSITORY = pathlib.Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(REPOSITORY / "tests"))
+driver = importlib.import_module("fakes.driver")
+elf = importlib.import_module("fakes.elf")
+harness = importlib.import_module("harness")
+monitoring = importlib.import_module("harness.monitoring")
+
+OLD, NEW = "580.95.05", "580.142"
+SONAMES = ("cudart.so.13", "nvrtc.so.13", "cublas.so.13", "cufft.so.12", "cusolver.so.12",
+           "cusparse.so.12", "cudnn.so.9", "nccl.so.2")
+HOSTS_PER_TARGET = 100
+
+# Of each hundred hosts, halfway through a rollout.
+KINDS = ["old"] * 50 + ["new"] * 40 + ["mismatched"] * 9 + ["down"]
+
+
+def ask_one_of_each(cudaq: pathlib.Path, work: pathlib.Path, *question: str) -> dict[str, str]:
+    """The real command's output for each kind of host."""
+    gpus = [driver.Gpu(f"0000:{0x10 + n:02x}:00.0", minor=n) for n in range(8)]
+    tree = driver.DriverTree(tempfile.mkdtemp(dir=work), gpus).install(OLD)
+    for soname in SONAMES:
+        elf.library(tree / driver.LIBDIR / f"lib{soname}", f"lib{soname}")
+
+    def ask() -> str:
+        return subprocess.run([cudaq, "--root", tree.root, *question], stdout=subprocess.PIPE,
+                              text=True).stdout
+
+    answers = {"old": ask()}
+    tree.upgrade(NEW)
+    answers["mismatched"] = ask()
+    tree.reboot()
+    return answers | {"new": ask(), "down": ""}
+
+
+def make_template(metrics: str) -> str:
+    """As an exporter's target has them, with @ in place of the host's labels."""
+    lines = [line for line in (metrics or "cudaq_up 0").splitlines()
+             if not line.startswith(("#", "cudaq_written"))]
+    return "".join((line.replace("{", "{@,", 1) if "{" in line else line.replace(" ", "{@} ", 1))
+                   + "\n" for line in [*lines, "up 1"])
+
+
+def labels_of(host: int) -> str:
+    return f'job="cudaq",instance="gpu{host:05d}:19400"'
+
+
+def serve(templates: dict[str, str]) -> http.server.HTTPServer:
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            first = int(self.path[1:]) * HOSTS_PER_TARGET
+            body = "".join(templates[KINDS[host % 100]].replace("@", labels_of(host))
+                           for host in range(first, first + HOSTS_PER_TARGET))
+            self.send_response(200)
+            self.send_header("Content-Type", "text/plain; version=0.0.4")
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return server
+
+
+def write_history(directory: pathlib.Path, hosts: int) -> None:
+    end = int(time.time())
+    with harness.write(directory / "history").open("w") as file:
+        for host in range(hosts):
+            series = f"cudaq_up{{{labels_of(host)}}} {int(KINDS[host % 100] != 'down')}"
+            file.writelines(f"{series} {when}\n" for when in range(end - 3600, end, 15))
+        file.write("# EOF\n")
+    subprocess.run(["promtool", "tsdb", "create-blocks-from", "openmetrics", directory / "history",
+                    directory / "data"], check=True, stdout=subprocess.DEVNULL)
+
+
+def check(answer: str, hosts: int) -> None:
+    summary = json.loads(answer)
+    count = collections.Counter(KINDS * (hosts // 100))
+    found = [summary["versions"], *(len(summary[key]) for key in ("broken", "silent",
+                                                                  "reboot_pending"))]
+    wanted = [[{"version": NEW, "hosts": count["new"]},
+               {"version": OLD, "hosts": count["old"] + count["mismatched"]}],
+              count["mismatched"], count["down"], count["mismatched"]]
+    if found != wanted:
+        sys.exit(f"wrong answer: {found}, not {wanted}")
+
+
+def measure(title: str, argv: list[str], hosts: int, runs: int) -> bool:
+    """GNU time tells the peak: a child of this process would start with this process's own."""
+    seconds, mebibytes = [], []
+    for _ in range(runs):
+        start = time.monotonic()
+        done = subprocess.run(["/usr/bin/time", "-f", "%M", *argv, "--json", "--min-driver", NEW],
+                              capture_output=True, text=True)
+        seconds.append(time.monotonic() - start)
+        mebibytes.append(int(done.stderr.split()[-1]) / 1024)
+        check(done.stdout or sys.exit(done.stderr), hosts)
+    print(f"{title}: median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s, "
+          f"peak {max(mebibytes):.0f} MiB", flush=True)
+    return max(seconds) < 2 and max(mebibytes) < 128
+
+
+def bench_files(cudaq: pathlib.Path, work: pathlib.Path, hosts: int, runs: int) -> bool:
+    answers = ask_one_of_each(cudaq, work, "driver", "--json")
+    for host in range(hosts):
+        harness.write(work / f"hosts/gpu{host:05d}.json", answers[KINDS[host % 100]])
+    return measure(f"{hosts} files", [str(cudaq), "fleet", str(work / "hosts")], hosts, runs)
+
+
+def bench_prometheus(cudaq: pathlib.Path, work: pathlib.Path, hosts: int, runs: int) -> bool:
+    templates = {kind: make_template(text)
+                 for kind, text in ask_one_of_each(cudaq, work, "metrics").items()}
+    address = f"127.0.0.1:{serve(templates).server_port}"
+    targets = [{"targets": [address], "labels": {"__metrics_path__": f"/{n}", "instance": str(n)}}
+               for n in range(hosts // HOSTS_PER_TARGET)]
+    job = {"job_name": "simulator", "honor_labels": True, "scrape_interval": "1m",
+           "scrape_timeout": "50s", "static_configs": targets}
+    write_history(work / "prometheus", hosts)
+
+    with monitoring.Prometheus(work / "prometheus", {"scrape_configs": [job]}) as prometheus:
+        while len(prometheus.query('up{job="simulator"} == 1')) < len(targets):
+            time.sleep(1)
+        series = prometheus.get("status/tsdb")["headStats"]["numSeries"]
+        return measure(f"{hosts} hosts in Prometheus ({series} series)",
+                       [str(cudaq), "fleet", "--prometheus", prometheus.url], hosts, runs)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cudaq", type=pathlib.Path, default=REPOSITORY / "build/bin/cudaq")
+    parser.add_argument("--hosts", type=int, default=10000, help="a multiple of 100")
+    parser.add_argument("--runs", type=int, default=9)
+    arguments = parser.parse_args()
+    if arguments.hosts < 100 or arguments.hosts % 100 or arguments.runs < 1:
+        parser.error("--hosts needs a multiple of 100, and --runs at least 1")
+
+    with tempfile.TemporaryDirectory(prefix="cudaq-") as work:
+        passed = [bench(arguments.cudaq, pathlib.Path(work), arguments.hosts, arguments.runs)
+                  for bench in (bench_files, bench_prometheus)]
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,225 @@
+"""`cudaq fleet` on saved answers, and as a client of HTTP. test_fleet_live.py has Prometheus."""
+import http.server
+import json
+import os
+import pty
+import shutil
+import socket
+import ssl
+import subprocess
+import threading
+
+import pytest
+
+from fakes.driver import TWO_GPUS, DriverTree
+from harness import DEADLINE, write
+from harness.monitoring import program
+
+STEERING = "\x1b[2J\r\n\x9b\u202e"
+STEERING_SPELT = r"\x1b[2J\x0d\x0a\xc2\x9b\xe2\x80\xae"
+
+
+def answer(version="580.142", state="ok", **fields):
+    return json.dumps({"state": state, "kernel_version": version, **fields})
+
+
+def test_real_answers(cudaq, tmp):
+    def save(*hosts):
+        for host in hosts:
+            cudaq("driver", "--json", "--output", tmp / f"hosts/{host}.json", root=tree.root)
+
+    (tmp / "hosts").mkdir()
+    tree = DriverTree(tmp / "root", TWO_GPUS).install("580.95.05")
+    save("gpu10", "gpu9.example.org")
+    tree.upgrade("580.142")
+    save("gpu3")
+    tree.reboot()
+    save("gpu1", "gpu2")
+    tree.remove("proc/driver/nvidia/gpus/0000:9f:00.0")
+    save("gpu4")
+    tree.add_pci_device("0000:9f:00.0", driver="vfio-pci")
+    save("gpu5")
+    tree.unload_module()
+    tree.plug_gpus("vfio-pci")
+    save("hypervisor")
+    write(tmp / "hosts/gpu6.json")
+
+    done = cudaq("fleet", *(tmp / "hosts").iterdir(), "--min-driver", "580.100", status=1)
+    assert done.stderr == "" and done.stdout == """\
+Driver     Hosts
+580.142        4   44.4%  #################
+580.95.05      3   33.3%  #############
+none           1   11.1%  ####
+
+Broken (2)
+  gpu3  version_mismatch (reboot-needed): module 580.95.05, library 580.142
+  gpu4  1 GPU on the bus cannot be used
+
+Silent (1)
+  gpu6  its answer is empty
+
+Awaiting a reboot (1)
+  gpu3  580.95.05 -> 580.142
+
+Below 580.100 (3)
+  gpu3              580.95.05
+  gpu9.example.org  580.95.05
+  gpu10             580.95.05
+
+5 of 9 hosts need attention.
+"""
+
+
+def test_a_healthy_directory(cudaq, tmp):
+    write(tmp / "a", answer())
+    write(tmp / "b.json", answer(state="not_probed"))
+    write(tmp / ".b.json.half", "{")
+    os.mkfifo(tmp / "fifo")
+    assert cudaq.json("fleet", tmp, "--min-driver", "580.142", status=0) == {
+        "hosts": 2, "versions": [{"version": "580.142", "hosts": 2}], "min_driver": "580.142",
+        "broken": [], "silent": [], "reboot_pending": [], "below_minimum": []}
+
+
+@pytest.mark.parametrize("version, minimum, below", [
+    ("580.95.05", "580.142", True), ("580.142", "580.95.05", False), ("580.65.06", "580", False),
+    ("580.95.05", "580.95.5", False), ("1000.1", "999", False), (None, "470", True)])
+def test_minimum(cudaq, tmp, version, minimum, below):
+    cudaq("fleet", write(tmp / "a", answer(version)), "--min-driver", minimum, status=int(below))
+
+
+@pytest.mark.parametrize("content, reason", [
+    (" \n", "empty"), ("sh: cudaq: not found\n", "invalid"), (answer()[:-1], "invalid"),
+    ("[]", "invalid"), ('{"state": 3}', "invalid"), ("[" * 100000, "invalid"), (b"\xff\0", "invalid"),
+    (answer(pad="x" * 2**20), "invalid"), ('{"unreachable": true}', "unreachable"),
+    ('{"rc": 127, "stdout": ""}', "empty")], ids=range(10))
+def test_a_bad_file_spoils_no_other(cudaq, tmp, content, reason):
+    write(tmp / "bad.json", content)
+    write(tmp / "from-ansible", json.dumps({"rc": 0, "stdout": answer()}))
+    summary = cudaq.json("fleet", tmp, status=1)
+    assert summary["silent"] == [{"host": "bad", "reason": reason}]
+    assert summary["versions"] == [{"version": "580.142", "hosts": 1}]
+
+
+def test_hosts_cannot_steer_the_terminal(cudaq, tmp):
+    file = write(tmp / f"%s{STEERING}", answer(
+        f"1{STEERING}", STEERING, cause=STEERING, library_version=STEERING, reboot_pending=True,
+        disk_version=STEERING))
+    text = cudaq("fleet", file, "--min-driver", "2", status=1).stdout
+    assert text.count(STEERING_SPELT) == 11 and text.replace("\n", "").isprintable()
+    printed = cudaq("fleet", "--json", file).stdout
+    assert not set("\x1b\x9b") & set(printed)
+    assert json.loads(printed)["broken"][0]["host"] == file.name
+
+
+@pytest.mark.parametrize("args, rows", [([], 20), (["--all"], 25)])
+def test_a_terminal_gets_short_lists(cudaq, tmp, args, rows):
+    for number in range(25):
+        write(tmp / f"gpu{number}")
+    master, slave = pty.openpty()
+    subprocess.run(cudaq.argv("fleet", tmp, *args), stdout=slave, env={}, timeout=DEADLINE)
+    text = ""
+    while "attention" not in text:
+        text += os.read(master, 4096).decode()
+    os.close(master)
+    os.close(slave)
+    assert text.count("is empty") == rows and ("and 5 more" in text) == (rows == 20)
+    assert cudaq("fleet", tmp).stdout.count("is empty") == 25
+
+
+def test_watch(cudaq, tmp):
+    write(tmp / "a", answer())
+    with cudaq.watch("fleet", "--json", tmp) as watch:
+        assert watch.json()["hosts"] == 1
+        write(tmp / ".b", answer()).rename(tmp / "b")
+        assert watch.json()["hosts"] == 2
+
+
+@pytest.mark.parametrize("args, words", [
+    ([], "either files or"), (["a", "--prometheus", "http://127.0.0.1:0"], "either files or"),
+    (["missing"], "cannot read missing"), (["--", "--json"], "cannot read --json"),
+    (["a", "a.json"], "second file"), (["a", "--min-driver", "r580"], "--min-driver"),
+    (["a", "--min-driver", ""], "--min-driver"), (["a", "--max-age", "3"], "needs --prometheus"),
+    (["--prometheus", "127.0.0.1:0"], "http://"), (["--prometheus", "file:///a"], "http://"),
+    *((["--prometheus", "http://127.0.0.1:0", option, value], words) for option, value, words in [
+        ("--host-label", "a)", "label's name"), ("--token-file", "missing", "cannot read"),
+        ("--token-file", "a", "one line"), ("--ca-file", "missing", "cannot read")])])
+def test_wrong_usage(cudaq, tmp, args, words):
+    write(tmp / "a", "two\nlines")
+    write(tmp / "a.json")
+    done = cudaq("fleet", *args, cwd=tmp, status=2)
+    assert words in done.stderr and done.stdout == ""
+
+
+def test_without_the_http_programs(cudaq, tmp):
+    done = subprocess.run([shutil.copy(cudaq.cudaq, tmp), "fleet", "a"], capture_output=True,
+                          text=True, timeout=DEADLINE)
+    assert done.returncode == 3 and "cudaq-http" in done.stderr
+    assert b"libcurl" not in cudaq.cudaq.read_bytes()
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    """Stands for a proxy in front of Prometheus, and gives `server.reply` to every query."""
+
+    def do_GET(self):
+        self.server.seen.add((self.path.split("?")[0], self.headers["Authorization"]))
+        status, body = self.server.reply
+        self.send_response(status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def proxy():
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler, False) as server:
+        server.request_queue_size = 32
+        server.server_bind()
+        server.server_activate()
+        server.seen, server.address = set(), f"127.0.0.1:{server.server_port}"
+        server.start = threading.Thread(target=server.serve_forever, args=[0.01]).start
+        yield server
+        server.shutdown()
+
+
+def test_token_and_certificate(cudaq, proxy, tmp):
+    subprocess.run([program("openssl"), "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout",
+                    "key", "-out", "cert", "-subj", "/CN=test", "-addext",
+                    "subjectAltName=IP:127.0.0.1"], cwd=tmp, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp / "cert", tmp / "key")
+    proxy.socket = context.wrap_socket(proxy.socket, server_side=True)
+    proxy.reply = 200, {"status": "success", "warnings": [f"a store is down{STEERING}"],
+                        "data": {"result": [{"metric": {"instance": "a", "state": "no_module"}}]}}
+    proxy.start()
+    args = ["fleet", "--prometheus", f"https://{proxy.address}/prefix/", "--token-file",
+            write(tmp / "token", "s3cret\n")]
+
+    assert "certificate" in cudaq(*args, status=3).stderr and not proxy.seen
+    done = cudaq(*args, "--ca-file", tmp / "cert", status=1)
+    assert proxy.seen == {("/prefix/api/v1/query", "Bearer s3cret")}
+    assert done.stderr == f"cudaq: the server warns: a store is down{STEERING_SPELT}\n"
+
+
+@pytest.mark.parametrize("status, body, words", [
+    (401, b"", "--token-file"), (302, b"", "redirects"), (200, b"<html>", "as Prometheus does"),
+    (200, {"status": "success", "data": 3}, "as Prometheus does"),
+    (200, {"status": "success", "data": {"result": []}}, "no cudaq metrics"),
+    (200, {"status": "success", "data": {"result": [3]}}, "no label instance"),
+    (503, {"status": "error", "error": STEERING}, STEERING_SPELT)], ids=range(7))
+def test_a_server_that_gives_no_answer(cudaq, proxy, tmp, status, body, words):
+    proxy.reply = status, body
+    proxy.start()
+    done = cudaq("fleet", "--prometheus", f"http://user:s3cret@{proxy.address}", "--output",
+                 write(tmp / "last", "kept"), status=3)
+    assert words in done.stderr and "s3cret" not in done.stderr
+    assert {path for path, _ in proxy.seen} == {"/api/v1/query"}
+    assert (tmp / "last").read_text() == "kept"
+
+
+def test_a_server_that_hangs(cudaq):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        url = f"http://127.0.0.1:{mute.getsockname()[1]}"
+        assert "timed out" in cudaq("fleet", "--prometheus", url, "--timeout", 0.2, status=3).stderr
