@@ -11,6 +11,7 @@ import collections
 import http.server
 import importlib
 import json
+import os
 import pathlib
 import statistics
 import subprocess
@@ -122,6 +123,11 @@ def measure(title: str, argv: list[str], hosts: int, runs: int) -> bool:
     return max(seconds) < 2 and max(mebibytes) < 128
 
 
+def cpu_seconds(pid: int) -> float:
+    fields = pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def bench_files(cudaq: pathlib.Path, work: pathlib.Path, hosts: int, runs: int) -> bool:
     answers = ask_one_of_each(cudaq, work, "driver", "--json")
     for host in range(hosts):
@@ -143,8 +149,12 @@ def bench_prometheus(cudaq: pathlib.Path, work: pathlib.Path, hosts: int, runs: 
         while len(prometheus.query('up{job="simulator"} == 1')) < len(targets):
             time.sleep(1)
         series = prometheus.get("status/tsdb")["headStats"]["numSeries"]
-        return measure(f"{hosts} hosts in Prometheus ({series} series)",
-                       [str(cudaq), "fleet", "--prometheus", prometheus.url], hosts, runs)
+        before = cpu_seconds(prometheus.process.pid)
+        passed = measure(f"{hosts} hosts in Prometheus ({series} series)",
+                         [str(cudaq), "fleet", "--prometheus", prometheus.url], hosts, runs)
+        spent = (cpu_seconds(prometheus.process.pid) - before) / runs
+        print(f"Prometheus used {spent:.2f} s of CPU a run, its scraping included")
+        return passed
 
 
 def main() -> int:

@@ -126,7 +126,6 @@ int summary_print(const struct invocation *invocation, const cJSON *summary, str
         for (const cJSON *row = rows->child; row; row = row->next)
             map_put(&named, json_get_string(row, "host"), row);
     }
-    fprintf(out->file, "%zu of %d host%s need%s attention.\n", named.count, total,
-            total == 1 ? "" : "s", named.count == 1 ? "s" : "");
+    fprintf(out->file, "Hosts that need attention: %zu of %d\n", named.count, total);
     return EXIT_YES;
 }

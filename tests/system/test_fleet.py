@@ -66,7 +66,7 @@ Below 580.100 (3)
   gpu9.example.org  580.95.05
   gpu10             580.95.05
 
-5 of 9 hosts need attention.
+Hosts that need attention: 5 of 9
 """
 
 

@@ -104,7 +104,7 @@ def check_rollout(fleet, hosts):
         silent=[{"host": "gpu10", "reason": "daemon-down"}],
         reboot_pending=[{"host": name, "kernel_version": OLD, "next_version": NEW}
                         for name in ("gpu6", "gpu7")]))
-    assert "4 of 20 hosts need attention" in fleet(status=1).stdout
+    assert "need attention: 4 of 20" in fleet(status=1).stdout
     settle(fleet.alerts, {
         *((alert, name) for name in ("gpu6", "gpu7")
           for alert in ("CudaqDriverMismatch", "CudaqRebootPending")),
