@@ -12,7 +12,7 @@
 
 #define TIMEOUT_SECONDS "120"
 #define TOKEN_SIZE_MAX (64 * 1024)
-#define REPLY_MIB_MAX 64
+#define REPLIES_MIB_MAX 64
 
 struct server {
     const char *url;
@@ -26,6 +26,7 @@ struct transfer {
     CURL *curl;
     CURLcode code;
     struct buffer body;
+    size_t *received; /* By all transfers together. */
     char error[CURL_ERROR_SIZE];
 };
 
@@ -81,13 +82,13 @@ static int server_init(struct server *server, const cJSON *local)
     return status == EXIT_YES && token_file ? server_set_token(server, token_file) : status;
 }
 
-static size_t transfer_on_data(const char *data, UNUSED size_t one, size_t size, void *body)
+static size_t transfer_on_data(const char *data, UNUSED size_t one, size_t size, void *owner)
 {
-    struct buffer *buffer = body;
+    struct transfer *transfer = owner;
 
-    if (buffer->size + size > (size_t)REPLY_MIB_MAX << 20)
+    if ((*transfer->received += size) > (size_t)REPLIES_MIB_MAX << 20)
         return 0;
-    buffer_append(buffer, data, size);
+    buffer_append(&transfer->body, data, size);
     return size;
 }
 
@@ -109,7 +110,7 @@ static bool transfer_start(struct transfer *transfer, CURLM *multi, const struct
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, server->milliseconds);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->error);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, transfer_on_data);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer->body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
     if (server->ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, server->ca_file);
@@ -174,9 +175,10 @@ static void reply_show_warnings(struct span reply, struct strings *shown)
 static int transfer_read(struct transfer *transfer, const struct server *server,
                          struct span *samples, struct strings *warnings)
 {
-    if (transfer->code == CURLE_WRITE_ERROR)
-        return cli_fail(EXIT_NO_ANSWER, "a reply from %s is over the limit of %d MiB; use --match",
-                        server->shown, REPLY_MIB_MAX);
+    if (*transfer->received > (size_t)REPLIES_MIB_MAX << 20)
+        return cli_fail(EXIT_NO_ANSWER,
+                        "the replies of %s are over the limit of %d MiB; use --match",
+                        server->shown, REPLIES_MIB_MAX);
     if (transfer->code != CURLE_OK)
         return cli_fail(EXIT_NO_ANSWER, "cannot ask %s: %s", server->shown,
                         *transfer->error ? transfer->error : curl_easy_strerror(transfer->code));
@@ -198,6 +200,7 @@ int prometheus_ask(const cJSON *local, struct prometheus_query *queries, size_t 
     CLEANUP(server_deinit) struct server server = {0};
     struct transfer *transfers = pool_alloc(count * sizeof(*transfers));
     struct strings warnings = {0};
+    size_t received = 0;
     int status = server_init(&server, local);
 
     if (status != EXIT_YES)
@@ -205,8 +208,10 @@ int prometheus_ask(const cJSON *local, struct prometheus_query *queries, size_t 
 
     CURLM *multi = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? curl_multi_init() : NULL;
     bool started = multi;
-    for (size_t i = 0; started && i < count; i++)
+    for (size_t i = 0; started && i < count; i++) {
+        transfers[i].received = &received;
         started = transfer_start(&transfers[i], multi, &server, queries[i].expression);
+    }
     if (!started || !transfers_finish(multi))
         status = cli_fail(EXIT_NO_ANSWER, "cannot ask %s: libcurl failed", server.shown);
 

@@ -1,4 +1,4 @@
-"""The DaemonSet's containers as plain processes: their commands, users, mounts and configuration."""
+"""The DaemonSet's containers as plain processes, with their users, mounts and configuration."""
 import contextlib
 import subprocess
 
@@ -36,8 +36,8 @@ def argv_in(container, command, machine, volumes):
                       f"{volumes / mount['name']} {mount['mountPath']}")
     script += ["mount -o remount,bind,ro /", 'exec "$@"']
     user = {**POD["securityContext"], **container["securityContext"]}["runAsUser"]
-    return [*machine.wrapper, *OWN_NETWORK, "unshare", "--mount", "sh", "-c", "\n".join(script), "sh",
-            *as_user(user), "--no-new-privs", "--bounding-set=-all", *command]
+    return [*machine.wrapper, *OWN_NETWORK, "unshare", "--mount", "sh", "-c", "\n".join(script),
+            "sh", *as_user(user), "--no-new-privs", "--bounding-set=-all", *command]
 
 
 def test_files_alone_show_a_mismatch(cudaq, machine, tmp):

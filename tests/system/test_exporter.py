@@ -34,7 +34,7 @@ def test_paths_and_methods(exporter):
     assert response.getheader("Content-Type").startswith("text/plain; version=0.0.4")
     assert check_metrics(response.text).items() >= {
         "cudaq_up": 1, 'cudaq_driver_state{state="not_probed"}': 1}.items()
-    assert [exporter.request(path).status for path in ("/healthz", "/", "/other")] == [200, 200, 404]
+    assert [exporter.request(path).status for path in ("/healthz", "/", "/x")] == [200, 200, 404]
     assert exporter.request("/metrics", "HEAD").status == 200
     assert exporter.request("/metrics", "POST").status == 405
 

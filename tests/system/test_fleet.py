@@ -1,4 +1,5 @@
 """`cudaq fleet` on saved answers, and as a client of HTTP. test_fleet_live.py has Prometheus."""
+import contextlib
 import http.server
 import json
 import os
@@ -89,9 +90,9 @@ def test_minimum(cudaq, tmp, version, minimum, below):
 
 @pytest.mark.parametrize("content, reason", [
     (" \n", "empty"), ("sh: cudaq: not found\n", "invalid"), (answer()[:-1], "invalid"),
-    ("[]", "invalid"), ('{"state": 3}', "invalid"), ("[" * 100000, "invalid"), (b"\xff\0", "invalid"),
-    (answer(pad="x" * 2**20), "invalid"), ('{"unreachable": true}', "unreachable"),
-    ('{"rc": 127, "stdout": ""}', "empty")], ids=range(10))
+    ("[]", "invalid"), ('{"state": 3}', "invalid"), ("[" * 100000, "invalid"),
+    (b"\xff\0", "invalid"), (answer(pad="x" * 2**20), "invalid"),
+    ('{"unreachable": true}', "unreachable"), ('{"rc": 127, "stdout": ""}', "empty")], ids=range(10))
 def test_a_bad_file_spoils_no_other(cudaq, tmp, content, reason):
     write(tmp / "bad.json", content)
     write(tmp / "from-ansible", json.dumps({"rc": 0, "stdout": answer()}))
@@ -166,7 +167,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
-        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+        with contextlib.suppress(ConnectionError):
+            self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
 
     def log_message(self, *args):
         pass
@@ -208,7 +210,8 @@ def test_token_and_certificate(cudaq, proxy, tmp):
     (200, {"status": "success", "data": 3}, "as Prometheus does"),
     (200, {"status": "success", "data": {"result": []}}, "no cudaq metrics"),
     (200, {"status": "success", "data": {"result": [3]}}, "no label instance"),
-    (503, {"status": "error", "error": STEERING}, STEERING_SPELT)], ids=range(7))
+    (200, b" " * 2**23, "limit of 64 MiB"),
+    (503, {"status": "error", "error": STEERING}, STEERING_SPELT)], ids=range(8))
 def test_a_server_that_gives_no_answer(cudaq, proxy, tmp, status, body, words):
     proxy.reply = status, body
     proxy.start()

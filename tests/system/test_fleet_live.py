@@ -82,8 +82,8 @@ class Fleet:
         return json.loads(self("--json", *args).stdout or "null")
 
     def alerts(self):
-        return {(alert["labels"]["alertname"], alert["labels"].get("instance")
-                 or alert["labels"].get("job")) for alert in self.prometheus.get("alerts")["alerts"]}
+        alerts = [alert["labels"] for alert in self.prometheus.get("alerts")["alerts"]]
+        return {(alert["alertname"], alert.get("instance", alert.get("job"))) for alert in alerts}
 
 
 def check_rollout(fleet, hosts):

@@ -32,7 +32,8 @@ STATES = {
     "probe_timeout": lambda machine: machine.upgrade(VERSION, cuInit="hang"),
     "not_probed": lambda machine: None,
 }
-CONFIGS = {"probe_timeout": "[driver]\nprobe_timeout = 1\n", "not_probed": "[driver]\nprobe = off\n"}
+CONFIGS = {"probe_timeout": "[driver]\nprobe_timeout = 1\n",
+           "not_probed": "[driver]\nprobe = off\n"}
 
 
 def parse_labels(text):
