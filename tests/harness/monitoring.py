@@ -51,7 +51,7 @@ class Server:
 
     def _logged_address(self):
         assert self.process.poll() is None, self.log
-        return re.search(r'(?:listening on |"Listening on".* address=)(\S+:[1-9]\d*)\s', self.log)
+        return re.search(r'(?:listening on |"Listening on" address=)(\S+:[1-9]\d*)\s', self.log)
 
     @property
     def address(self):
