@@ -131,7 +131,8 @@ static int where_print(const struct invocation *invocation, const cJSON *result,
 
 static const struct command_option where_options[] = {
     {"kind", OPTION_STRING, "KIND", "library, header, program, static, bitcode, root or stub"},
-    {"cuda", OPTION_STRING, "VERSION", "Only this CUDA, such as 12 or 12.4; any lets majors mix"},
+    {"cuda", OPTION_STRING, "VERSION",
+     "Only this major, as 12; 12.4 prefers that minor; any mixes"},
     {"all", OPTION_FLAG, NULL, "Every copy, in search order"},
     {"deps", OPTION_FLAG, NULL, "First what must be loaded before it, in order"},
     {"loader", OPTION_FLAG, NULL, "What a plain dlopen would open, usable or not"},

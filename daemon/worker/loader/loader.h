@@ -49,6 +49,15 @@ struct loader *loader_new(struct view *view, const char *library_path, const cha
 /* "x86_64" or "aarch64", and so on. */
 const char *loader_arch(struct loader *loader);
 
+/* Whether the tree has no shell, loader or multiarch directory to show its processor. */
+bool loader_arch_is_guess(struct loader *loader);
+
+/*
+ * A fresh loader like @loader, for the processor at @index among all that CUDA exists for. This
+ * machine's is the first. NULL past the last.
+ */
+struct loader *loader_for_arch(const struct loader *loader, size_t index);
+
 /* Debian's name for its directories, such as "x86_64-linux-gnu". */
 const char *loader_triplet(struct loader *loader);
 

@@ -63,6 +63,19 @@ static bool has_multiarch(struct view *view, const struct arch *arch)
            view_is_directory(view, path_join("/lib", arch->triplet));
 }
 
+static bool has_cuda_target(struct view *view, const struct arch *arch)
+{
+    static const char *const parents[] = {"/usr/local", "/opt"};
+    const char *pattern = pool_printf("cuda*/targets/%s-linux", arch->name);
+
+    for (size_t i = 0; i < LENGTH(parents); i++)
+        if (view_glob(view, parents[i], pattern).count ||
+            (arch->machine == EM_AARCH64 &&
+             view_glob(view, parents[i], "cuda*/targets/sbsa-linux").count))
+            return true;
+    return false;
+}
+
 static const struct arch *arch_that(struct view *view,
                                     bool (*shows)(struct view *view, const struct arch *arch))
 {
@@ -85,16 +98,36 @@ static const struct arch *arch_of_tree(struct view *view)
         arch = arch_of_machine(shell.machine);
     if (!arch)
         arch = arch_that(view, has_interpreter);
-    if (!arch)
-        arch = arch_that(view, has_multiarch);
-    return arch ? arch : arch_native();
+    return arch ? arch : arch_that(view, has_multiarch);
 }
 
 const struct arch *platform_arch(struct loader *loader)
 {
     if (!loader->arch)
         loader->arch = loader->foreign_root ? arch_of_tree(loader->view) : arch_native();
+    if (!loader->arch) {
+        const struct arch *target = arch_that(loader->view, has_cuda_target);
+        loader->arch = target ? target : arch_native();
+        loader->arch_is_guess = true;
+    }
     return loader->arch;
+}
+
+bool loader_arch_is_guess(struct loader *loader)
+{
+    platform_arch(loader);
+    return loader->arch_is_guess;
+}
+
+struct loader *loader_for_arch(const struct loader *loader, size_t index)
+{
+    if (index >= LENGTH(arches))
+        return NULL;
+
+    struct loader *other =
+        loader_new(loader->view, loader->library_path, loader->cwd, loader->foreign_root);
+    other->arch = &arches[((size_t)(arch_native() - arches) + index) % LENGTH(arches)];
+    return other;
 }
 
 const char *loader_arch(struct loader *loader)

@@ -41,6 +41,7 @@ struct loader {
     bool foreign_root;
 
     const struct arch *arch;
+    bool arch_is_guess;
     const struct libc *libc;
     const struct processor *processor;
     const struct ldcache *cache;

@@ -209,6 +209,14 @@ static const struct copy *copy_of_unusable(struct resolver *resolver, struct cop
     return copy;
 }
 
+static bool file_is_empty(struct resolver *resolver, const char *path)
+{
+    struct view_file file;
+
+    return view_stat(resolver->view, path, &file) == 0 && S_ISREG(file.stat.st_mode) &&
+           !file.stat.st_size;
+}
+
 const struct copy *copy_new(struct resolver *resolver, const struct component *component,
                             const struct place *place, const char *path,
                             const struct object *object)
@@ -232,6 +240,8 @@ const struct copy *copy_new(struct resolver *resolver, const struct component *c
         return copy_of_unusable(resolver, copy);
     if (object)
         copy_describe_library(copy);
+    else
+        copy->notes->is_empty = file_is_empty(resolver, file);
     copy_find_installation(resolver, copy, file);
     copy_find_majors(resolver, copy);
     return copy;

@@ -17,6 +17,9 @@ static const char *step_reason(struct resolver *resolver, const struct item *ite
         return reason;
     if (item->component->package->family == FAMILY_DRIVER)
         return "does not fit the loaded kernel module";
+    if (copy->majors & item->copy->majors &&
+        (reason = request_reservation(resolver, request, copy)))
+        return reason;
     return majors_single(copy->majors) ? pool_printf("is for CUDA %s", majors_text(copy->majors))
                                        : NULL;
 }
@@ -139,6 +142,8 @@ static const char *request_series(const struct request *request)
 
     if (request->pin)
         return request->pin->version;
+    if (request->series)
+        return request->series;
     if (request->release && component->package->numbered_as_cuda)
         return request->release;
     if (request->file_name && component->package->family == FAMILY_ADDON)

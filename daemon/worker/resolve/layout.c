@@ -18,6 +18,7 @@ static const char *const usual_dirs[KIND_COUNT] = {
 
 struct directories {
     struct resolver *resolver;
+    struct place *place; /* May be NULL. */
     struct strings paths;
     struct map seen;
 };
@@ -29,10 +30,22 @@ static void directories_push(struct directories *directories, const char *path)
         ARRAY_PUSH(directories->paths, path);
 }
 
+static struct strings directories_match(struct directories *directories, const char *prefix,
+                                        const char *pattern)
+{
+    struct strings paths = resolver_glob_newest(directories->resolver, prefix, pattern);
+    struct place *place = directories->place;
+
+    if (!paths.count && place && !place->closed)
+        place->closed =
+            resolver_closed_directory(directories->resolver, path_join(prefix, pattern));
+    return paths;
+}
+
 static void directories_glob(struct directories *directories, const char *prefix,
                              const char *pattern)
 {
-    struct strings paths = resolver_glob_newest(directories->resolver, prefix, pattern);
+    struct strings paths = directories_match(directories, prefix, pattern);
 
     ARRAY_FOR_EACH (path, paths)
         directories_push(directories, path_tidy(*path));
@@ -85,8 +98,7 @@ static void directories_add_wheels(struct directories *directories, const char *
     const char *list = component->package->wheel_dirs;
 
     for (struct word word; word_next(&list, &word);) {
-        struct strings prefixes =
-            resolver_glob_newest(directories->resolver, site, word_pattern(&word));
+        struct strings prefixes = directories_match(directories, site, word_pattern(&word));
         ARRAY_FOR_EACH (prefix, prefixes)
             if (word_match(&word, path_below(*prefix, site)))
                 directories_add_prefix(directories, *prefix, component);
@@ -98,7 +110,7 @@ static struct strings directories_of_prefix(struct resolver *resolver, struct pl
                                             const char *prefix, const struct component *component)
 {
     struct strings **usual = &place->usual_dirs[component->kind];
-    struct directories directories = {resolver};
+    struct directories directories = {resolver, place};
 
     if (*usual && !component->dirs)
         return **usual;
@@ -141,7 +153,7 @@ bool place_serves(const struct place *place, const struct component *component)
 struct strings place_directories(struct resolver *resolver, struct place *place,
                                  const struct component *component)
 {
-    struct directories directories = {resolver};
+    struct directories directories = {resolver, place};
 
     if (place->type == PLACE_PREFIX)
         return directories_of_prefix(resolver, place, place->path, component);

@@ -5,8 +5,9 @@
 #include "driver/locate.h"
 #include "resolve/question.h"
 
-/* What the toolkit libraries in some places are for. */
+/* What the libraries of one family in some places are for. */
 struct holding {
+    enum family family;
     majors_t sure;
     majors_t vague; /* Of libraries that could be for several. */
     const struct place *first;
@@ -37,12 +38,12 @@ static void holding_add(struct resolver *resolver, struct holding *holding, stru
     struct map beside = {0}; /* The sure majors of each directory. */
 
     if (!view_is_directory(resolver->view, place->path) ||
-        (place->type == PLACE_SITE &&
+        (place->type == PLACE_SITE && holding->family == FAMILY_TOOLKIT &&
          !view_exists(resolver->view, path_join(place->path, "nvidia"))))
         return;
 
     for (const struct component *library = catalog_libraries; library->name; library++) {
-        if (library->package->family != FAMILY_TOOLKIT)
+        if (library->package->family != holding->family)
             continue;
         struct strings directories = place_directories(resolver, place, library);
         ARRAY_FOR_EACH (directory, directories) {
@@ -61,14 +62,28 @@ static void holding_add(struct resolver *resolver, struct holding *holding, stru
         holding->first = place;
 }
 
-/* How many of the names that must be of the question's major have a copy for @majors. */
+static bool request_decides(const struct question *question, const struct request *request)
+{
+    return question->tools_decide ? request->component->package->family == FAMILY_TOOLKIT
+                                  : component_is_bound(request->component);
+}
+
+static bool request_is_served(const struct question *question, const struct request *request,
+                              majors_t majors)
+{
+    const struct copy *copy = request_find(question->resolver, request, majors);
+
+    return copy && !copy_is_last_resort(copy);
+}
+
+/* How many names have a copy for @majors, or have no say in the major. */
 static size_t count_served(const struct question *question, majors_t majors)
 {
     size_t count = 0;
 
     ARRAY_FOR_EACH (request, question->requests)
-        count += !component_is_bound((*request)->component) ||
-                 request_find(question->resolver, *request, majors);
+        count +=
+            !request_decides(question, *request) || request_is_served(question, *request, majors);
     return count;
 }
 
@@ -95,10 +110,10 @@ static const char *place_phrase(const struct place *place)
  * order of precedence, so the later ones widen the limit only for names that need it. The loader
  * searches LD_LIBRARY_PATH by soname, so there no entry outranks another's major.
  */
-static bool question_limit_by(struct question *question, enum stage stage)
+static bool question_limit_by(struct question *question, enum stage stage, enum family family)
 {
     struct places places = stage_places(question->resolver, stage);
-    struct holding holding = {0};
+    struct holding holding = {family};
 
     ARRAY_FOR_EACH (place, places) {
         if (holding.first && stage != STAGE_LIBRARY_PATH &&
@@ -110,20 +125,45 @@ static bool question_limit_by(struct question *question, enum stage stage)
         return false;
     if (question->majors & holding_majors(&holding)) {
         question->majors &= holding_majors(&holding);
+        question->major_is_own = stage <= STAGE_CONDA;
         question->answer->cuda_reason = pool_printf("set by %s", place_phrase(holding.first));
     }
     return true;
 }
 
-static bool question_limit(struct question *question)
+static void question_limit(struct question *question)
 {
     static const enum stage stages[] = {STAGE_CHOSEN_WHEELS, STAGE_CONDA, STAGE_LIBRARY_PATH,
                                         STAGE_CUDA_VARIABLES, STAGE_OTHER_WHEELS};
 
     for (size_t i = 0; i < LENGTH(stages); i++)
-        if (question_limit_by(question, stages[i]))
-            return true;
-    return false;
+        if (question_limit_by(question, stages[i], FAMILY_TOOLKIT))
+            return;
+}
+
+/* With no names to go by, the add-ons of the caller's environment are what it is there for. */
+static void question_prefer_addons(struct question *question)
+{
+    if (!question_limit_by(question, STAGE_CHOSEN_WHEELS, FAMILY_ADDON))
+        question_limit_by(question, STAGE_CONDA, FAMILY_ADDON);
+}
+
+/*
+ * For a question of only programs and roots. One that a variable names stands, and the rest follow
+ * it. Returns whether a major is still to be chosen.
+ */
+static bool question_follow_tools(struct question *question)
+{
+    ARRAY_FOR_EACH (request, question->requests) {
+        const struct copy *first = (*request)->component->package->family == FAMILY_TOOLKIT
+                                       ? request_find(question->resolver, *request, MAJORS_ANY)
+                                       : NULL;
+        if (first && !first->notes->place->leads)
+            question->tools_decide = true;
+        else if (first)
+            question->majors = majors_narrow(question->majors, first->majors);
+    }
+    return question->tools_decide && !majors_single(question->majors);
 }
 
 static majors_t nvcc_majors(struct resolver *resolver)
@@ -185,7 +225,7 @@ static majors_t evident_majors(const struct question *question)
     majors_t majors = 0;
 
     ARRAY_FOR_EACH (request, question->requests) {
-        if (!component_is_bound((*request)->component))
+        if (!request_decides(question, *request))
             continue;
         struct copies copies = scan_copies(question->resolver, (*request)->scan);
         ARRAY_FOR_EACH (copy, copies)
@@ -242,8 +282,10 @@ void question_choose_major(struct question *question)
     if (question->mixes || question->major_named || !any_cuda)
         return;
 
-    bool limited = question_limit(question);
-    if (majors_single(question->majors) || !any_bound ||
+    question_limit(question);
+    if (general && !question->major_is_own && !majors_single(question->majors))
+        question_prefer_addons(question);
+    if (majors_single(question->majors) || (!any_bound && !question_follow_tools(question)) ||
         question_prefer_default(question, question->majors, question->requests.count))
         return;
 
@@ -254,8 +296,8 @@ void question_choose_major(struct question *question)
     /* Where no file tells its major, none is made up. */
     majors_t evident =
         best & (general ? installed_majors(question->resolver) : evident_majors(question));
-    if (evident || (limited && best != MAJORS_ANY))
-        question_prefer_highest(question, evident ? evident : best);
+    if (evident)
+        question_prefer_highest(question, evident);
     else
         question->majors = best;
 }

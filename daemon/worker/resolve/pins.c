@@ -13,7 +13,8 @@ bool question_read_pins(struct question *question)
     if (!given)
         return true;
     if (!path || !view_is_file(resolver->view, path))
-        return call_fail(resolver->call, ERROR_PARAMS, "there is no file of pins at '%s'", given);
+        return call_fail(resolver->call, ERROR_PARAMS, "there is no file of pins at '%s'%s", given,
+                         resolver_root_phrase(resolver));
 
     question->pins = resolver_read_json(resolver, path);
     if (!majors_single(majors_of_version(json_get_string(question->pins, "cuda"))))

@@ -4,6 +4,8 @@
 #include "driver/locate.h"
 #include "resolve/resolver.h"
 
+#define RANK_STAGE_SHIFT 24
+
 struct place *places_add(struct places *places, enum place_type type, const char *path,
                          const char *via)
 {
@@ -34,8 +36,15 @@ static void stage_chosen_wheels(struct resolver *resolver, struct places *places
     const struct python *python = resolver_chosen_python(resolver);
 
     places_add_each(places, PLACE_SITE, variable_search_list(resolver, "PYTHONPATH"), "wheel");
-    if (python)
-        places_add_each(places, PLACE_SITE, python->sites, "wheel");
+    if (!python)
+        return;
+    places_add_each(places, PLACE_SITE, python->sites, "wheel");
+
+    const char *closed = resolver_closed_directory(
+        resolver, path_join(python->prefix, pool_printf("lib/python%s/site-packages",
+                                                        python->version ? python->version : "3")));
+    if (closed)
+        resolver_warn_of_closed(resolver, closed);
 }
 
 /* --python names an environment in so many words, so it goes before the active one. */
@@ -43,7 +52,7 @@ static void stage_conda(struct resolver *resolver, struct places *places)
 {
     const struct python *python = resolver_chosen_python(resolver);
     const char *own = python ? python->conda_prefix : NULL;
-    const char *active = variable_directory(resolver, "CONDA_PREFIX");
+    const char *active = variable_environment(resolver, "CONDA_PREFIX");
     const char *prefix = !active || (own && resolver_python_is_explicit(resolver)) ? own : active;
 
     if (prefix)
@@ -190,9 +199,14 @@ struct places stage_places(struct resolver *resolver, enum stage stage)
         resolver->stages[stage] = POOL_NEW(struct places);
         functions[stage](resolver, resolver->stages[stage]);
         for (size_t i = 0; i < resolver->stages[stage]->count; i++)
-            resolver->stages[stage]->items[i]->rank = ((size_t)stage << 24) + i;
+            resolver->stages[stage]->items[i]->rank = ((size_t)stage << RANK_STAGE_SHIFT) + i;
     }
     return *resolver->stages[stage];
+}
+
+enum stage place_stage(const struct place *place)
+{
+    return (enum stage)(place->rank >> RANK_STAGE_SHIFT);
 }
 
 /* clang-format off */

@@ -22,6 +22,7 @@ struct place {
     const char *via;
     const char *prefix;         /* Of a directory of libraries, if it has one. */
     const struct package *only; /* If set, it serves no other. */
+    const char *closed;         /* A directory on the way into it that cannot be read. */
     size_t rank;                /* Orders places by stage, then within it. */
     bool leads; /* The caller named it, so its programs count whatever their major. */
     bool flat;  /* The files may also lie in the prefix itself. */
@@ -60,6 +61,9 @@ enum stage {
 const enum stage *route_of(const struct component *component);
 
 struct places stage_places(struct resolver *resolver, enum stage stage);
+
+/* The stage that yielded @place, which must be from stage_places(). */
+enum stage place_stage(const struct place *place);
 
 struct place *places_add(struct places *places, enum place_type type, const char *path,
                          const char *via);

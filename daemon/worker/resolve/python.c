@@ -106,7 +106,7 @@ const struct python *resolver_chosen_python(struct resolver *resolver)
         return resolver->pythons->chosen;
     resolver->pythons = POOL_NEW(struct pythons);
 
-    const char *venv = variable_directory(resolver, "VIRTUAL_ENV");
+    const char *venv = variable_environment(resolver, "VIRTUAL_ENV");
     const struct python *python =
         venv ? python_of_prefix(resolver, venv) : python_on_path(resolver);
     if (python && (venv || python->is_venv || python->conda_prefix))

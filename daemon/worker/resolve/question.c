@@ -102,17 +102,21 @@ static bool question_add_name(struct question *question, const char *name, enum 
                          name);
 
     struct request *request = request_new(question, component);
-    const char *ending = component->kind == KIND_LIBRARY ? strstr(name, ".so") : NULL;
+    const char *ending = strstr(name, ".so");
+    const struct component *library = ending ? catalog_find(name, KIND_LIBRARY) : NULL;
+    request->minor = question->minor;
     request->scan = scan_of(question->resolver, component);
     ARRAY_PUSH(question->requests, request);
-    if (!ending)
+    if (!library)
         return true;
 
-    const char *file_name = pool_printf("%s%s", component->file, ending);
-    *(ending[3] ? &request->file_name : &request->link_name) = file_name;
-    return question_hold(question,
-                         library_soname_majors(component, library_soname_of(component, file_name)),
-                         file_name);
+    const char *file_name = pool_printf("%s%s", library->file, ending);
+    const char *soname = library_soname_of(library, file_name);
+    if (component == library)
+        *(ending[3] ? &request->file_name : &request->link_name) = file_name;
+    else if (ending[3] && component->macros && library->package->family == FAMILY_ADDON)
+        request->series = version_head(library_file_numbers(library, soname), 1);
+    return question_hold(question, library_soname_majors(library, soname), file_name);
 }
 
 static bool question_add_file(struct question *question, const char *file)
@@ -143,7 +147,7 @@ static bool question_parse_major(struct question *question)
     question->mixes = cuda && majors == MAJORS_ANY;
 
     const char *pinned = json_get_string(question->pins, "cuda");
-    question->release = version_head(version_numbers(cuda), 2);
+    question->release = question->minor = version_head(version_numbers(cuda), 2);
     if (!question->release && !question->mixes)
         question->release = version_head(version_numbers(pinned), 2);
     return question_hold(question, majors, "--cuda") &&
@@ -178,37 +182,63 @@ bool component_is_bound(const struct component *component)
            component->kind != KIND_PROGRAM && component->kind != KIND_ROOT;
 }
 
-/* The release of CUDA that a wheel's file is from, or NULL. */
-static const char *wheel_release(struct resolver *resolver, const struct copy *copy)
-{
-    if (copy->installation->type != INSTALLATION_WHEELS)
-        return NULL;
-    if (copy->component->package->numbered_as_cuda)
-        return version_head(copy_version(resolver, copy), 2);
-    return installation_version(resolver, copy->installation);
-}
-
 const char *request_objection(struct resolver *resolver, const struct request *request,
                               const struct copy *copy)
 {
     const char *name = request->file_name;
-    const char *release = request->release ? wheel_release(resolver, copy) : NULL;
+    const char *release = request->release && copy->installation->type == INSTALLATION_WHEELS
+                              ? copy_release(resolver, copy)
+                              : NULL;
+    const char *version = request->series ? copy_version(resolver, copy) : NULL;
 
     if (name && !text_equal(name, copy->soname) && !text_equal(name, path_name(copy->path)) &&
         !text_equal(name, path_name(copy->real_path)))
         return pool_printf("is not %s", name);
     if (release && !versions_agree(release, request->release))
         return pool_printf("is from CUDA %s, not %s", release, request->release);
+    if (version && !versions_agree(version, request->series))
+        return pool_printf("is version %s, not %s", version, request->series);
     return request->pin ? pin_objection(resolver, request->pin, copy) : NULL;
+}
+
+bool copy_is_last_resort(const struct copy *copy)
+{
+    return copy->notes->is_empty && copy->component->kind != KIND_HEADER;
+}
+
+/* A minor chooses only among the toolkits that nothing of the caller's names. */
+const char *request_reservation(struct resolver *resolver, const struct request *request,
+                                const struct copy *copy)
+{
+    enum stage stage = place_stage(copy->notes->place);
+
+    if (copy_is_last_resort(copy))
+        return "is empty";
+    if (!request->minor || stage < STAGE_CANARY || stage > STAGE_HPC_SDK)
+        return NULL;
+
+    const char *release = copy_release(resolver, copy);
+    return release && !versions_agree(release, request->minor)
+               ? pool_printf("is from CUDA %s, not %s", release, request->minor)
+               : NULL;
 }
 
 const struct copy *request_find(struct resolver *resolver, const struct request *request,
                                 majors_t majors)
 {
+    const struct copy *other_minor = NULL;
+    const struct copy *empty = NULL;
     const struct copy *copy;
 
-    for (size_t i = 0; (copy = scan_copy(resolver, request->scan, i)); i++)
-        if (copy->majors & majors && !request_objection(resolver, request, copy))
+    for (size_t i = 0; (copy = scan_copy(resolver, request->scan, i)); i++) {
+        if (!(copy->majors & majors) || request_objection(resolver, request, copy))
+            continue;
+        if (copy_is_last_resort(copy))
+            empty = empty ? empty : copy;
+        else if (request_reservation(resolver, request, copy))
+            other_minor = other_minor ? other_minor : copy;
+        else if (!other_minor || copy_release(resolver, copy))
             return copy;
-    return NULL;
+    }
+    return other_minor ? other_minor : empty;
 }

@@ -17,6 +17,8 @@ struct request {
     const char *file_name; /* A soname or full name that the copy must have, or NULL. */
     const char *link_name; /* Set if the name given ends in a bare ".so". */
     const char *release;   /* The major and minor that a wheel's headers must be of, or NULL. */
+    const char *minor;     /* The major and minor that it had better be of, or NULL. */
+    const char *series;    /* How an add-on's version must start, or NULL. */
     const struct pin *pin;
     majors_t majors;   /* Those that were looked for. */
     struct scan *scan; /* Where it was looked for. */
@@ -29,11 +31,14 @@ struct question {
     const struct query *query;
     const cJSON *pins;
     const char *release; /* Such as "12.4", if the question names a minor. */
+    const char *minor;   /* The same, if --cuda names it. */
     ARRAY(struct request *) requests;
 
-    majors_t majors;  /* Those still possible. */
-    bool major_named; /* By --cuda, the pins or a soname. */
-    bool mixes;       /* --cuda any. */
+    majors_t majors;   /* Those still possible. */
+    bool major_named;  /* By --cuda, the pins or a soname. */
+    bool major_is_own; /* Limited by the chosen Python or conda environment. */
+    bool tools_decide; /* No name is bound to the major, so programs and roots choose it. */
+    bool mixes;        /* --cuda any. */
     struct answer *answer;
 };
 
@@ -51,7 +56,17 @@ bool component_is_bound(const struct component *component);
 const char *request_objection(struct resolver *resolver, const struct request *request,
                               const struct copy *copy);
 
-/* The first copy in its scan that suits @request and is of one of @majors, or NULL. */
+/* Whether @copy is an empty file that serves only if no other does. A header is just a marker. */
+bool copy_is_last_resort(const struct copy *copy);
+
+/* Why @request would rather have a later copy than @copy, which suits it; or NULL. */
+const char *request_reservation(struct resolver *resolver, const struct request *request,
+                                const struct copy *copy);
+
+/*
+ * The first copy in its scan that suits @request and is of one of @majors, or NULL. One about which
+ * it has a reservation comes last.
+ */
 const struct copy *request_find(struct resolver *resolver, const struct request *request,
                                 majors_t majors);
 
@@ -65,6 +80,9 @@ const char *pin_objection(struct resolver *resolver, const struct pin *pin,
 
 /* major.c: narrows question->majors by the rule that one major serves all names. */
 void question_choose_major(struct question *question);
+
+/* warn.c: adds the warnings about the items of the answer. */
+void question_warn(struct question *question);
 
 /* deps.c: puts the items of @asked into the answer, each after what it needs. */
 void answer_add_with_dependencies(struct question *question, struct item **asked, size_t count);

@@ -85,6 +85,7 @@ void render_warnings(cJSON *result, struct resolver *resolver, const struct answ
     cJSON *array = cJSON_AddArrayToObject(result, "warnings");
 
     render_each_warning(array, resolver_variable_warnings(resolver, false));
+    render_each_warning(array, resolver_place_warnings(resolver));
     if (answer)
         render_each_warning(array, answer->warnings);
 }

@@ -1,6 +1,4 @@
 /* From a query to its answer. */
-#include <string.h>
-
 #include "resolve/question.h"
 
 /* A program or root that the caller's variables name stands, unless the question names a major. */
@@ -12,6 +10,9 @@ static const struct copy *find_tool(struct question *question, const struct requ
         return first;
 
     const struct copy *fitting = request_find(question->resolver, request, question->majors);
+    if (fitting && copy_is_last_resort(fitting) && !copy_is_last_resort(first) &&
+        !question->major_named)
+        return first;
     return fitting ? fitting : first;
 }
 
@@ -76,59 +77,6 @@ static void item_follow_loader(struct resolver *resolver, struct item *item)
     item->copy = object ? copy_new(resolver, item->component, place, object->path, object) : NULL;
 }
 
-static void warn_of_shared_path(struct question *question, const struct copy *copy)
-{
-    struct distributions owners = copy_owners(question->resolver, copy);
-    struct strings names = {0};
-    struct strings described = {0};
-
-    if (owners.count < 2)
-        return;
-    ARRAY_FOR_EACH (owner, owners) {
-        strings_add(&names, shell_quote((*owner)->name));
-        ARRAY_PUSH(described, pool_printf("%s %s", (*owner)->name, (*owner)->version));
-    }
-    warnings_add(
-        &question->answer->warnings, "wheels-share-a-path", NULL,
-        pool_printf("Run pip uninstall %s, then install one again.", strings_join(names, " ")),
-        "%s belongs to %s. The last one installed overwrote the rest.", copy->path,
-        strings_join(described, " and to "));
-}
-
-static void warn_of_missing_part(struct question *question, const struct item *item)
-{
-    const struct component *parent = item->needed_by->component;
-
-    warnings_add(
-        &question->answer->warnings, "missing-part", NULL,
-        resolver_install_advice(question->resolver, parent, majors_single(question->majors)),
-        "%s loads without %s, but fails when it is used.", parent->name,
-        item->soname ? item->soname : item->component->name);
-}
-
-static void warn_of_item(struct question *question, const struct item *item)
-{
-    struct resolver *resolver = question->resolver;
-    struct warnings *warnings = &question->answer->warnings;
-    const struct copy *copy = item->copy;
-    const char *problem = copy->object && question->query->loader
-                              ? library_objection(resolver, item->component, copy->object)
-                              : NULL;
-
-    if (problem)
-        warnings_add(warnings, "unusable-library", NULL, NULL, "%s %s.", copy->path, problem);
-    else if (!(copy->majors & question->majors))
-        warnings_add(warnings, "other-major", NULL, NULL, "%s is from CUDA %s, but CUDA %s is %s.",
-                     copy->path, majors_text(copy->majors), majors_text(question->majors),
-                     question->answer->cuda_reason);
-    if (text_equal(copy->found_via, "platform") && copy->object &&
-        !item_loader_object(resolver, item))
-        warnings_add(warnings, "driver-unreachable", NULL,
-                     pool_printf("Put %s first in LD_LIBRARY_PATH.", path_parent(copy->path)),
-                     "%s is present, but unreachable by the loader.", copy->path);
-    warn_of_shared_path(question, copy);
-}
-
 /* Under "all", an item that was asked for stands among its other copies, in search order. */
 static void answer_add_spares(struct question *question)
 {
@@ -150,7 +98,7 @@ static void answer_add_spares(struct question *question)
             spare->spare = true;
             if (*copy == (*item)->copy)
                 ARRAY_PUSH(answer->items, *item);
-            else if ((*copy)->majors & majors &&
+            else if ((*copy)->majors & majors && !copy_is_last_resort(*copy) &&
                      !request_objection(question->resolver, (*item)->request, *copy))
                 ARRAY_PUSH(answer->items, spare);
         }
@@ -202,11 +150,8 @@ const struct answer *resolve(struct resolver *resolver, const struct query *quer
         (*item)->soname = item_soname(resolver, *item);
         if (query->loader)
             item_follow_loader(resolver, *item);
-        if ((*item)->copy)
-            warn_of_item(&question, *item);
-        else if ((*item)->optional && (*item)->component->flags & SONAME_HAS_MINOR)
-            warn_of_missing_part(&question, *item);
     }
+    question_warn(&question);
     answer->cuda = majors_single(question.mixes ? shared_majors(answer) : question.majors);
     if (!answer->cuda)
         answer->cuda_reason = NULL;

@@ -205,3 +205,6 @@ const char *resolver_install_advice(struct resolver *resolver, const struct comp
 
 /* What is wrong with the variables that were consulted so far or, with @all, with any of them. */
 struct warnings resolver_variable_warnings(struct resolver *resolver, bool all);
+
+/* What the searches so far could not read. These name no variable. */
+struct warnings resolver_place_warnings(struct resolver *resolver);

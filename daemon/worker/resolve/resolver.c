@@ -1,25 +1,83 @@
 #include "resolve/resolver.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 
+#include "resolve/scan.h"
+
 #define JSON_FILE_MAX (16 * 1024 * 1024)
 
-struct resolver *resolver_new(struct call *call)
+static struct resolver *resolver_with(struct call *call, struct loader *loader)
 {
     struct resolver *resolver = POOL_NEW(struct resolver);
     const char *python = json_get_string(call->params, "python");
 
-    resolver->call = call;
-    resolver->view = call->view;
-    resolver->loader = loader_new(call->view, call_getenv(call, "LD_LIBRARY_PATH"),
-                                  call_absolute_path(call, "."), call->root);
+    *resolver = (struct resolver){.call = call, .view = call->view, .loader = loader};
     if (python && !resolver_choose_python(resolver, python)) {
-        call_fail(call, ERROR_PARAMS, "there is no Python interpreter or environment at '%s'",
-                  python);
+        call_fail(call, ERROR_PARAMS, "there is no Python interpreter or environment at '%s'%s",
+                  python, resolver_root_phrase(resolver));
         return NULL;
     }
     return resolver;
+}
+
+static bool finds_any_library(struct resolver *resolver)
+{
+    for (const struct component *library = catalog_libraries; library->name; library++)
+        if (scan_copy(resolver, scan_of(resolver, library), 0))
+            return true;
+    return false;
+}
+
+struct resolver *resolver_new(struct call *call)
+{
+    struct loader *loader = loader_new(call->view, call_getenv(call, "LD_LIBRARY_PATH"),
+                                       call_absolute_path(call, "."), call->root);
+    struct loader *other;
+
+    /* A tree that does not show its processor, such as a bare venv, goes by its libraries. */
+    for (size_t i = 0; loader_arch_is_guess(loader) && (other = loader_for_arch(loader, i)); i++) {
+        struct resolver *trial = resolver_with(call, other);
+        if (!trial)
+            return NULL;
+        if (finds_any_library(trial))
+            return resolver_with(call, other);
+    }
+    return resolver_with(call, loader);
+}
+
+const char *resolver_root_phrase(const struct resolver *resolver)
+{
+    const char *root = resolver->call->root;
+
+    return root ? pool_printf(" inside the root %s", root) : "";
+}
+
+const char *resolver_closed_directory(struct resolver *resolver, const char *path)
+{
+    struct view_file file;
+
+    if (!view_faults(resolver->view)->denied_path ||
+        view_stat(resolver->view, path, &file) != -EACCES)
+        return NULL;
+
+    /* Where the way ends at a link, what is closed lies behind that. */
+    const char *target;
+    while (!text_equal(path, "/") && view_stat(resolver->view, path, &file) == -EACCES &&
+           view_read_link(resolver->view, path, &target) < 0)
+        path = path_parent(path);
+    return path;
+}
+
+void resolver_warn_of_closed(struct resolver *resolver, const char *path)
+{
+    if (map_get(&resolver->closed, path))
+        return;
+    map_put(&resolver->closed, path, path);
+    warnings_add(&resolver->place_warnings, "unreadable-directory", NULL,
+                 "Make it readable, or take it out of the search.",
+                 "%s cannot be read, so the search went on without it.", path);
 }
 
 struct loader *resolver_loader(struct resolver *resolver)
@@ -37,6 +95,11 @@ struct warnings resolver_variable_warnings(struct resolver *resolver, bool all)
     for (size_t i = 0; all && i < LENGTH(stages); i++)
         stage_places(resolver, stages[i]);
     return resolver->variable_warnings;
+}
+
+struct warnings resolver_place_warnings(struct resolver *resolver)
+{
+    return resolver->place_warnings;
 }
 
 void warnings_add(struct warnings *warnings, const char *id, const char *variable, const char *fix,

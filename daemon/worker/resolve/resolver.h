@@ -11,6 +11,7 @@ struct resolver {
     struct view *view;
     struct loader *loader;
     struct warnings variable_warnings;
+    struct warnings place_warnings; /* About what searches could not read. */
 
     /* All the rest is filled in when it is first needed. */
     struct places *stages[STAGE_COUNT];
@@ -19,6 +20,7 @@ struct resolver {
     struct map scans;         /* By kind and name. */
     struct map installations; /* By type and path. */
     struct map distributions; /* By site directory. */
+    struct map closed;        /* The unreadable paths that were warned of. */
     struct map records;       /* Parsed files, by path. */
 };
 
@@ -27,6 +29,15 @@ struct resolver {
 PRINTF(5)
 void warnings_add(struct warnings *warnings, const char *id, const char *variable, const char *fix,
                   const char *format, ...);
+
+/* " inside the root R" under --root, for a message about a path that was given; else "". */
+const char *resolver_root_phrase(const struct resolver *resolver);
+
+/* If an earlier lookup was refused and that of @path is too, the directory in the way; or NULL. */
+const char *resolver_closed_directory(struct resolver *resolver, const char *path);
+
+/* Warns, once, that the search could not read @path. */
+void resolver_warn_of_closed(struct resolver *resolver, const char *path);
 
 /* Whether @path exists and its real path is not yet in @seen, which it then joins. */
 bool resolver_first_visit(struct resolver *resolver, struct map *seen, const char *path);
@@ -51,6 +62,9 @@ struct strings variable_prefixes(struct resolver *resolver, const char *name);
 
 /* The existing directory that the variable @name holds, or NULL. */
 const char *variable_directory(struct resolver *resolver, const char *name);
+
+/* The prefix of the venv or conda environment that the variable @name means, or NULL. */
+const char *variable_environment(struct resolver *resolver, const char *name);
 
 /* The compiler that NVCC names, or NULL. */
 const char *variable_nvcc(struct resolver *resolver);
@@ -105,6 +119,7 @@ struct copy_notes {
     const char *in_site;
     const char *version;
     bool version_known;
+    bool is_empty; /* Its file has no bytes. Never so for a usable library. */
 };
 
 /* Describes what is at @path. @object is NULL unless it is a library. */
@@ -140,6 +155,9 @@ bool versions_agree(const char *a, const char *b);
 
 /* The first @count numbers of @version; NULL if it is NULL or has fewer. */
 const char *version_head(const char *version, size_t count);
+
+/* The major and minor of the CUDA that @copy is from; NULL if unknown or if it is no toolkit's. */
+const char *copy_release(struct resolver *resolver, const struct copy *copy);
 
 /* The version that the catalog's @macros give in the header @directory, or NULL. */
 const char *header_version(struct resolver *resolver, const char *directory, const char *macros);

@@ -1,6 +1,5 @@
 #include "resolve/scan.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "driver/locate.h"
@@ -9,6 +8,15 @@ static void scan_pass_over(struct scan *scan, const struct place *place, const c
                            const char *reason)
 {
     ARRAY_PUSH(scan->steps, (struct step){place->via, path, .reason = reason});
+}
+
+/* The shell also skips a closed entry of PATH in silence, and few people have CuPy's tree. */
+static void scan_pass_closed(struct resolver *resolver, struct scan *scan,
+                             const struct place *place, const char *directory)
+{
+    scan_pass_over(scan, place, directory, "cannot be read: permission denied");
+    if (place->type != PLACE_PROGRAMS && place->type != PLACE_CUPY)
+        resolver_warn_of_closed(resolver, directory);
 }
 
 static void scan_accept(struct resolver *resolver, struct scan *scan, const struct place *place,
@@ -54,6 +62,9 @@ static void scan_library(struct resolver *resolver, struct scan *scan, const str
         return;
     map_put(&scan->seen, key, key);
 
+    if (object->state == OBJECT_UNREADABLE)
+        resolver_warn_of_closed(resolver,
+                                object->real_path ? object->real_path : path_parent(object->path));
     if (reason)
         scan_pass_over(scan, place, object->path, reason);
     else
@@ -131,7 +142,6 @@ static void scan_directory(struct resolver *resolver, struct scan *scan, const s
 {
     const struct component *component = scan->component;
     const char *file = path_join(directory, component->file);
-    struct view_file found;
 
     if (component->kind == KIND_LIBRARY)
         scan_libraries(resolver, scan, place, library_paths_in(resolver, directory, component));
@@ -140,16 +150,14 @@ static void scan_directory(struct resolver *resolver, struct scan *scan, const s
     else
         scan_file(resolver, scan, place, file, component->kind == KIND_HEADER ? directory : file);
 
-    if (view_faults(resolver->view)->denied_path &&
-        view_stat(resolver->view, file, &found) == -EACCES)
-        scan_pass_over(scan, place, directory, "cannot be read: permission denied");
+    if (resolver_closed_directory(resolver, file))
+        scan_pass_closed(resolver, scan, place, directory);
 }
 
 static void scan_place(struct resolver *resolver, struct scan *scan, struct place *place)
 {
     const struct component *component = scan->component;
     size_t known_steps = scan->steps.count;
-    struct view_file found;
 
     if (!place_serves(place, component))
         return;
@@ -166,9 +174,11 @@ static void scan_place(struct resolver *resolver, struct scan *scan, struct plac
     if (scan->steps.count > known_steps)
         return;
 
-    bool denied = view_faults(resolver->view)->denied_path &&
-                  view_stat(resolver->view, path_join(place->path, "lib"), &found) == -EACCES;
-    scan_pass_over(scan, place, place->path, denied ? "cannot be read: permission denied" : NULL);
+    const char *closed = resolver_closed_directory(resolver, path_join(place->path, "lib"));
+    if (closed || place->closed)
+        scan_pass_closed(resolver, scan, place, closed ? place->path : place->closed);
+    else
+        scan_pass_over(scan, place, place->path, NULL);
 }
 
 /* Looks in the next place. Returns false if there is none. */

@@ -74,7 +74,27 @@ static const char *prefix_meant(struct resolver *resolver, const char *path)
     return prefix && !has_usual_directories(resolver, directory) ? prefix : directory;
 }
 
-struct strings variable_prefixes(struct resolver *resolver, const char *name)
+/* For an environment, they also name its site directory. */
+static const char *environment_meant(struct resolver *resolver, const char *path)
+{
+    const char *prefix = path_strip(path, "lib*/python3*/site-packages");
+
+    return prefix ? prefix : prefix_meant(resolver, path);
+}
+
+static void warn_unless_plain(struct resolver *resolver, const char *name, const char *meant)
+{
+    const char *value = call_getenv(resolver->call, name);
+
+    if (!text_equal(call_absolute_path(resolver->call, value), meant))
+        warnings_add(&resolver->variable_warnings, "malformed-variable", name,
+                     pool_printf("export %s=%s", name, shell_quote(meant)),
+                     "%s is %s, but other tools expect the one directory %s.", name,
+                     shell_quote(value), meant);
+}
+
+static struct strings variable_read(struct resolver *resolver, const char *name,
+                                    const char *(*meant)(struct resolver *, const char *path))
 {
     const char *value = call_getenv(resolver->call, name);
     const char *whole = value && *value ? call_absolute_path(resolver->call, value) : NULL;
@@ -85,23 +105,39 @@ struct strings variable_prefixes(struct resolver *resolver, const char *name)
 
     ARRAY_FOR_EACH (entry, entries) {
         const char *path = **entry ? entry_find(resolver, name, *entry) : NULL;
-        const char *prefix = path ? prefix_meant(resolver, path) : NULL;
+        const char *prefix = path && meant ? meant(resolver, path) : path;
         if (prefix && resolver_first_visit(resolver, &seen, prefix))
             ARRAY_PUSH(prefixes, prefix);
     }
-    if (prefixes.count && !text_equal(whole, prefixes.items[0]))
-        warnings_add(&resolver->variable_warnings, "malformed-variable", name,
-                     pool_printf("export %s=%s", name, shell_quote(prefixes.items[0])),
-                     "%s is %s, but other tools expect the one directory %s.", name,
-                     shell_quote(value), prefixes.items[0]);
+    if (prefixes.count)
+        warn_unless_plain(resolver, name, prefixes.items[0]);
     return prefixes;
+}
+
+struct strings variable_prefixes(struct resolver *resolver, const char *name)
+{
+    return variable_read(resolver, name, prefix_meant);
 }
 
 const char *variable_directory(struct resolver *resolver, const char *name)
 {
-    const char *value = call_getenv(resolver->call, name);
+    struct strings directories = variable_read(resolver, name, NULL);
 
-    return value && *value ? entry_find(resolver, name, value) : NULL;
+    return directories.count ? directories.items[0] : NULL;
+}
+
+const char *variable_environment(struct resolver *resolver, const char *name)
+{
+    struct strings prefixes = variable_read(resolver, name, environment_meant);
+    const char *prefix = prefixes.count ? prefixes.items[0] : NULL;
+
+    if (prefix && !has_usual_directories(resolver, prefix) &&
+        !view_exists(resolver->view, path_join(prefix, "conda-meta")) &&
+        !view_exists(resolver->view, path_join(prefix, "pyvenv.cfg")))
+        warnings_add(&resolver->variable_warnings, "malformed-variable", name,
+                     pool_printf("Correct %s, or unset it.", name),
+                     "%s names %s, which holds no environment.", name, prefix);
+    return prefix;
 }
 
 struct strings variable_search_list(struct resolver *resolver, const char *name)

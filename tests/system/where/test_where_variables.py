@@ -109,3 +109,47 @@ def test_an_unreadable_directory_is_named_and_stops_nothing(tree, toolkit, as_ro
     result = ask("--env=CUDA_HOME=/closed")
     assert "cannot be read" in "".join([result["items"][0]["hint"],
                                         *(warning["message"] for warning in result["warnings"])])
+
+
+@pytest.mark.parametrize("value", [
+    "/env/bin", "/env/bin/python3", '"/env"', "/env:", "/env/lib/python3.12/site-packages"])
+@pytest.mark.parametrize("variable", ["VIRTUAL_ENV", "CONDA_PREFIX"])
+def test_a_malformed_environment_is_recovered_with_a_warning(tree, toolkit, variable, value):
+    if variable == "VIRTUAL_ENV":
+        layouts.wheel(layouts.venv(tree / "env"), "cublas", 12)
+    else:
+        layouts.conda(tree / "env", 12)
+    result = tree.where("cublas", CUDA_HOME="/sw/cuda", **{variable: value})
+    assert result["items"][0]["path"].startswith("/env/lib/")
+    assert warnings_of(result)["malformed-variable"]["fix"] == f"export {variable}=/env"
+
+
+@pytest.mark.parametrize("variable", ["VIRTUAL_ENV", "CONDA_PREFIX"])
+def test_a_directory_that_is_no_environment_is_named(tree, toolkit, variable):
+    layouts.venv(tree / "project/.venv")
+    result = tree.where("cublas", CUDA_HOME="/sw/cuda", **{variable: "/project"})
+    assert "holds no environment" in warnings_of(result)["malformed-variable"]["message"]
+
+
+SITE = "/venv/lib/python3.12/site-packages"
+
+
+@pytest.mark.parametrize("variable, closed, named", [
+    ("LD_LIBRARY_PATH=/own/lib64", "/own/lib64", None),
+    ("LD_LIBRARY_PATH=/own/lib64", "/own", "/own/lib64"),
+    ("CUDA_PATH=/own", "/own/lib64", None),
+    ("CUDA_PATH=/own", "/own/targets", "/own/lib64"),
+    (f"PYTHONPATH={SITE}", SITE, None),
+    ("VIRTUAL_ENV=/venv", "/venv/lib", None),
+    ("VIRTUAL_ENV=/venv", f"{SITE}/nvidia", None),
+    ("VIRTUAL_ENV=/venv", f"{SITE}/nvidia/cublas/lib/libcublas.so.12", None)])
+def test_what_cannot_be_read_is_named_even_if_another_copy_is_found(tree, toolkit, as_root,
+                                                                    variable, closed, named):
+    layouts.toolkit(tree / "own", 12)
+    layouts.wheel(layouts.venv(tree / "venv"), "cublas", 12)
+    (tree / closed).chmod(0o700)
+    result = tree.cudaq.json("where", "cublas", "cudart", f"--env={variable}",
+                             "--env=CUDA_HOME=/sw/cuda", root=tree.root, wrapper=as_user(NOBODY))
+    assert result["items"][0]["found_via"] == "CUDA_HOME"
+    assert [warning["message"].split()[0] for warning in result["warnings"]
+            if warning["id"] == "unreadable-directory"] == [named or closed]
