@@ -92,7 +92,8 @@ def test_minimum(cudaq, tmp, version, minimum, below):
     (" \n", "empty"), ("sh: cudaq: not found\n", "invalid"), (answer()[:-1], "invalid"),
     ("[]", "invalid"), ('{"state": 3}', "invalid"), ("[" * 100000, "invalid"),
     (b"\xff\0", "invalid"), (answer(pad="x" * 2**20), "invalid"),
-    ('{"unreachable": true}', "unreachable"), ('{"rc": 127, "stdout": ""}', "empty")], ids=range(10))
+    ('{"unreachable": true}', "unreachable"), ('{"rc": 127, "stdout": ""}', "empty")],
+    ids=range(10))
 def test_a_bad_file_spoils_no_other(cudaq, tmp, content, reason):
     write(tmp / "bad.json", content)
     write(tmp / "from-ansible", json.dumps({"rc": 0, "stdout": answer()}))
