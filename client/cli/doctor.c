@@ -1,5 +1,5 @@
 /* cudaq doctor: a summary and the findings, fit to paste into a bug report. */
-#include "client/cli/print.h"
+#include "client/cli/finding.h"
 #include "common/text.h"
 
 #define MIB (1024 * 1024)
@@ -122,7 +122,6 @@ static void print_summary(struct output *out, const cJSON *result)
 static void print_finding(struct output *out, const cJSON *finding, enum style style)
 {
     const cJSON *paths = json_get(finding, "paths");
-    struct strings fix = strings_split(json_get_string(finding, "fix"), "\n");
     const cJSON *path;
 
     fprintf(out->file, "\n%s: %s\n  %s\n", styled(out, style, json_get_string(finding, "severity")),
@@ -131,8 +130,7 @@ static void print_finding(struct output *out, const cJSON *finding, enum style s
     cJSON_ArrayForEach (path, paths)
         fprintf(out->file, "  %-5s %s\n", path == paths->child ? "path:" : "",
                 styled(out, STYLE_DIM, path->valuestring));
-    ARRAY_FOR_EACH (line, fix)
-        fprintf(out->file, "  %-5s %s\n", line == fix.items ? "fix:" : "", safe(*line));
+    print_fix(out, finding);
 }
 
 static int doctor_print(UNUSED const struct invocation *invocation, const cJSON *result,
@@ -160,6 +158,9 @@ static int doctor_print(UNUSED const struct invocation *invocation, const cJSON 
             ARRAY_PUSH(totals,
                        pool_printf("%d %s%s", count, severities[i].name, count == 1 ? "" : "s"));
     }
+    if (totals.count && json_get_bool(json_get(result, "system"), "image"))
+        fputs("\nThese paths and fixes are for inside the root, not for this machine.\n",
+              out->file);
     fprintf(out->file, "\n%s\n",
             totals.count ? pool_printf("%s.", strings_join(totals, " and "))
                          : styled(out, STYLE_GOOD, "No problems found."));

@@ -1,7 +1,7 @@
 /* cudaq inspect: a file's libraries as a tree with its GPU code, or a process's as a list. */
 #include <inttypes.h>
 
-#include "client/cli/print.h"
+#include "client/cli/finding.h"
 #include "common/map.h"
 #include "common/text.h"
 
@@ -205,8 +205,7 @@ static void print_findings(struct output *out, const cJSON *result)
         fprintf(out->file, "\n%s: %s [%s]\n",
                 styled(out, style, json_get_string(finding, "severity")),
                 safe_field(finding, "message"), safe_field(finding, "id"));
-        if (json_get_string(finding, "fix"))
-            fprintf(out->file, "  fix: %s\n", safe_field(finding, "fix"));
+        print_fix(out, finding);
     }
 }
 
@@ -245,10 +244,10 @@ const struct command inspect_command = {
                 "cudaq inspect --pid 4242\n",
     .options =
         (const struct command_option[]){
-            {"pid", OPTION_INTEGER, "N", "show what this process has loaded, in place of a FILE"},
+            {"pid", OPTION_INTEGER, "N", "Show what this process has loaded, in place of a FILE"},
             {"arch", OPTION_STRINGS, "X.Y",
-             "judge the code for this compute capability, not for the GPUs here"},
-            {"all", OPTION_FLAG, NULL, "show every library, not only those that lead to CUDA",
+             "Judge the code for this compute capability, not for the GPUs here"},
+            {"all", OPTION_FLAG, NULL, "Show every library, not only those that lead to CUDA",
              .local = true},
             {NULL},
         },

@@ -62,6 +62,13 @@ def test_wheels_without_run_paths_beside_an_older_toolkit(doctor, machine, site,
     doctor.is_silent()
 
 
+def test_a_newer_toolkit_that_nothing_points_to(doctor, machine):
+    machine.install("550.90.07")
+    for cuda in (12, 13):
+        layouts.toolkit(machine / f"usr/local/cuda-{cuda}", cuda, runpath="$ORIGIN")
+    doctor.is_silent("driver-too-old", "nvcc-of-other-major")
+
+
 def test_forward_compatibility_is_no_fault(doctor, machine, tmp):
     machine.install("535.183.01")
     doctor.env.update(LD_LIBRARY_PATH=machine.install_compat(VERSION, [535]),
@@ -94,8 +101,11 @@ def test_image_without_a_driver(image):
 def test_image_with_a_placeholder_or_a_driver(image):
     path = image.options["root"] / LIBDIR[1:] / "libcuda.so.1"
     write(path)
-    image.finds("error", "empty-driver")
+    assert "nstall" not in image.finds("error", "empty-driver", fix="under runc")["fix"]
+    assert "for inside the root" in image.text(status=1)
     driver.libcuda(path, load="crash")
+    image.is_silent("driver-in-image", "driver-link-missing")
+    link(path.with_name("libcuda.so"), path.name)
     image.is_silent("driver-in-image")
 
 
@@ -144,6 +154,12 @@ warning: missing-directory
   fix:  Correct CUDA_HOME, or unset it.
 
 1 error and 1 warning.""".splitlines()
+
+
+def test_advice_is_not_printed_as_a_comment(doctor, machine):
+    machine.remove(f"{LIBDIR}/libcuda.so")
+    assert (f"  fix:  sudo ln -sf libcuda.so.1 {LIBDIR}/libcuda.so\n"
+            "        Or put a toolkit's stubs in") in doctor.text(status=0)
 
 
 def test_a_warning_is_no_failure(doctor):

@@ -66,8 +66,10 @@ def test_compat_older_than_host(doctor, machine):
     compat = machine.install_compat("575.57.08", [535, 570], "/usr/local/cuda/compat")
     write(machine / "etc/ld.so.conf.d/00-cuda-compat.conf", compat)
     machine.write_cache(compat, LIBDIR)
-    doctor.finds("error", "compat-unfit", f"{compat}/libcuda.so.1", says=["575.57.08", VERSION],
-                 fix="rm /etc/ld.so.conf.d/00-cuda-compat.conf")
+    finding = doctor.finds("error", "compat-unfit", f"{compat}/libcuda.so.1",
+                           says=["575.57.08", VERSION],
+                           fix="rm /etc/ld.so.conf.d/00-cuda-compat.conf")
+    assert finding["paths"][-1] == "/etc/ld.so.conf.d/00-cuda-compat.conf"
     machine.remove("etc/ld.so.conf.d/*")
     machine.write_cache(LIBDIR)
     doctor.is_silent()
@@ -186,10 +188,13 @@ def test_companion_missing_under_wsl(doctor, machine):
     doctor.is_silent()
 
 
-def test_host_lib_newer_glibc(cudaq, tree):
+@pytest.mark.parametrize("loader_tells", [True, False])
+def test_host_lib_newer_glibc(cudaq, tree, loader_tells):
     doctor, name = Doctor(cudaq, root=tree.root), "libGLdispatch.so.0"
     tree.remove("lib64", "lib/*-gnu")
     elf.library(tree / glibc.install(tree.root, "2.31") / name, name)
+    if not loader_tells:
+        tree.remove("lib/*-gnu/ld-*")
     bound = elf.library(tree / ".singularity.d/libs" / name, name, ["libc.so.6"],
                         imports=["since_2_34@GLIBC_2.34@libc.so.6"])
     doctor.env["LD_LIBRARY_PATH"] = "/.singularity.d/libs"

@@ -151,6 +151,20 @@ def test_cudnn_foreign_sublibrary(doctor, machine, site, with_torch):
     doctor.is_silent()
 
 
+@pytest.mark.parametrize("front_opens_graph", [False, True])
+def test_foreign_part_of_a_cudnn_without_run_paths(doctor, machine, site, front_opens_graph):
+    name, graph, lib = "libcudnn_engines_tensor_ir.so.9", "libcudnn_graph.so.9", "nvidia/cudnn/lib"
+    layouts.record_wheel(site, "nvidia-cudnn-cu12", "9.20.0.48", [
+        elf.library(site / lib / graph, graph, data=name.encode()),
+        elf.library(site / lib / "libcudnn.so.9", "libcudnn.so.9",
+                    data=graph.encode() * front_opens_graph)])
+    link(machine / LIBDIR / name, elf.library(machine / LIBDIR / f"{name}.23.0", name).name)
+    others = ["part-unreachable"] * front_opens_graph
+    assert [found["id"] for found in doctor.ask()["findings"]] == ["foreign-part", *others]
+    machine.remove(f"{LIBDIR}/libcudnn*")
+    assert [found["id"] for found in doctor.ask()["findings"]] == others
+
+
 def test_wheel_off_path(doctor, site):
     lib = wheels(site, 12, "cudnn")
     provider = frameworks.onnxruntime(site, "libcudnn.so.9")
@@ -224,7 +238,8 @@ def test_ptx_newer_than_the_driver(doctor, machine, site):
 
 def test_all_that_a_framework_misses_is_one_finding(doctor, site):
     frameworks.torch(site, needs=["cudart", "cublas", "cufft"])
-    doctor.finds("error", "missing-library", fix="nvidia-cufft-cu12",
+    doctor.finds("error", "missing-library",
+                 fix="pip install nvidia-cuda-runtime-cu12 nvidia-cublas-cu12 nvidia-cufft-cu12",
                  says=["libcudart.so.12", "libcublas.so.12", "libcufft.so.11"])
     wheels(site, 12, "cudart", "cublas", "cufft")
     doctor.is_silent()
@@ -234,6 +249,30 @@ def test_torch_finds_wheels_that_the_loader_misses(doctor, site):
     wheels(site, 12, "cudart", "cusparse", "nvjitlink", runpath=None)
     frameworks.torch(site, needs=["cudart", "cusparse"], runpath="$ORIGIN")
     doctor.is_silent()
+
+
+def test_pythons_own_rpath_serves_a_framework(doctor, site, tmp):
+    for name in ("cudart", "cublas", "cublasLt"):
+        layouts.library(tmp / "private", name, 12)
+    frameworks.torch(site, runpath=None)
+    doctor.finds("error", "missing-library", says=["libcudart.so.12"])
+    python = tmp / "venv/bin/python3"
+    python.unlink()
+    elf.program(python, runpath="$ORIGIN/../../private")
+    doctor.finds("error", "missing-library", says=["libcudart.so.12"])
+    elf.program(python, rpath="$ORIGIN/../../private")
+    doctor.is_silent()
+
+
+def test_what_a_framework_opens_first_serves_those_that_follow(doctor, site):
+    """JAX opens the runtime's wheel by its path, so its file needs no search to get it."""
+    wheels(site, 12, *frameworks.JAX_LIBRARIES)
+    file = frameworks.jax(site)
+    elf.library(file, needed=["libcudart.so.12"])
+    doctor.is_silent()
+    elf.library(file, needed=["libcudart.so.12", "libcurand.so.10"])
+    wheels(site, 12, "curand")
+    doctor.finds("error", "missing-library", site / "nvidia/curand/lib/libcurand.so.10")
 
 
 def test_jax_without_cudnn(doctor, site):

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from fakes import driver, elf, glibc
+from fakes import driver, elf, glibc, layouts
 from harness import NOBODY, REPOSITORY, as_user, link, write
 
 CUBLAS, CUBLASLT, CUDART = "libcublas.so.12", "libcublasLt.so.12", "libcudart.so.12"
@@ -182,12 +182,50 @@ def test_a_missing_library_is_one_finding_whatever_it_would_define(inspect, tmp)
     assert result["libraries"][0]["state"] == "missing"
 
 
-def test_another_major_is_named_but_not_offered(cudaq, tmp):
+@pytest.mark.parametrize("needed", ["libcudnn.so.8", "libcudnn_ops_infer.so.8"])
+def test_another_major_is_named_but_not_offered(cudaq, tmp, needed):
     library(tmp / "usr/lib", "libcudnn.so.9")
-    library(tmp, "libuser.so", needed=["libcudnn.so.8"])
+    library(tmp, "libuser.so", needed=[needed])
     finding = only_finding(cudaq.json("inspect", "/libuser.so", root=tmp), "missing-library")
     assert "only libcudnn.so.9 is installed" in finding["message"]
-    assert "so.9" not in finding["fix"]
+    assert finding["fix"].startswith("Install cudnn 8,")
+
+
+def test_an_addon_is_advised_for_the_major_of_the_rest(cudaq, tmp):
+    library(tmp / "usr/lib", CUDART)
+    library(tmp, "libuser.so", needed=["libcudnn.so.9", CUDART])
+    finding = only_finding(cudaq.json("inspect", "/libuser.so", root=tmp), "missing-library")
+    assert finding["fix"].endswith("pip install nvidia-cudnn-cu12")
+
+
+def opener(path, *names, padding=0):
+    strings = bytes(padding) + "".join(f"{name}\0" for name in names).encode()
+    return elf.library(path, sections={".rodata": strings})
+
+
+@pytest.mark.parametrize("padding", [0, 65534, 65536 - 10, 65536])
+def test_a_name_to_open_of_which_there_is_only_another_major(cudaq, tmp, padding):
+    part = "libcudnn_ops_infer.so.8"
+    opener(tmp / "libuser.so", part, padding=padding)
+    assert cudaq.json("inspect", "/libuser.so", root=tmp)["findings"] == []
+    library(tmp / "usr/lib", "libcudnn.so.9")
+    finding = only_finding(cudaq.json("inspect", "/libuser.so", root=tmp), "cannot-open", "warning")
+    assert part in finding["message"] and "only libcudnn.so.9" in finding["message"]
+    library(tmp / "usr/lib", part)
+    assert cudaq.json("inspect", "/libuser.so", root=tmp)["findings"] == []
+
+
+def test_a_file_may_try_several_names(cudaq, tmp):
+    opener(tmp / "libuser.so", "libcudnn.so.8", "libcudnn.so.9", "libcuda.so.1", CUBLAS)
+    library(tmp / "usr/lib", "libcudnn.so.9")
+    assert cudaq.json("inspect", "/libuser.so", root=tmp)["findings"] == []
+
+
+def test_a_name_to_open_that_lies_beside_the_file(inspect, tmp):
+    builtins = library(tmp, "libnvrtc-builtins.so.12.4")
+    nvrtc = opener(tmp / "libnvrtc.so.12", builtins.name)
+    assert only_finding(inspect(nvrtc), "cannot-open", "warning")["paths"][0] == str(builtins)
+    assert inspect(nvrtc, {"LD_LIBRARY_PATH": tmp})["findings"] == []
 
 
 @pytest.mark.parametrize("place", ["lib/python3.12/site-packages/provider", "lib",
@@ -199,7 +237,7 @@ def test_a_copy_near_the_file_is_offered_without_any_variable(cudaq, tmp, place)
     elf.library(tmp / user[1:], needed=["libcudnn.so.9"])
     finding = only_finding(cudaq.json("inspect", user, root=tmp), "missing-library")
     assert finding["paths"] == [f"/env/{place}/libcudnn.so.9", user]
-    assert f"export LD_LIBRARY_PATH=/env/{place}$" in finding["fix"]
+    assert f"export LD_LIBRARY_PATH=/env/{place}\"$" in finding["fix"]
 
 
 def test_a_library_that_lacks_its_link(cudaq, tmp):
@@ -300,6 +338,16 @@ def test_mixed_installations(inspect, tmp, other, soname, expected):
     result = inspect(user, {"LD_LIBRARY_PATH": toolkit(tmp, other, soname)})
     assert [(found["id"], found["severity"]) for found in result["findings"]] == expected
     assert result["ok"]
+
+
+@pytest.mark.parametrize("other, severity", [("1.15.1", "note"), ("1.15.0", "warning")])
+def test_versions_of_different_lengths_can_agree(inspect, tmp, other, severity):
+    rdma, cufile = "libcufile_rdma.so.1", "libcufile.so.0"
+    site = layouts.venv(tmp / "venv")
+    file = library(site / "nvidia/cu13/lib", rdma, needed=[cufile])
+    layouts.record_wheel(site, "nvidia-cufile", "1.15.1.6", [file])
+    link(tmp / "lib" / cufile, elf.library(tmp / f"lib/libcufile.so.{other}", cufile).name)
+    only_finding(inspect(file, {"LD_LIBRARY_PATH": tmp / "lib"}), "mixed-installations", severity)
 
 
 def test_libraries_that_need_each_other(inspect, tmp):

@@ -27,6 +27,12 @@ struct finding {
     const char *causes[2];
 };
 
+/* A line of ld.so.conf, or of a file in ld.so.conf.d, whose directory exists. */
+struct configured {
+    const char *file;
+    const char *directory;
+};
+
 struct doctor {
     struct call *call;
     struct view *view;
@@ -39,6 +45,7 @@ struct doctor {
     const struct copy *nvcc;     /* What `where nvcc` gives. */
     struct strings sites;        /* Where that Python imports from. */
     struct frameworks frameworks;
+    ARRAY(struct configured) configured;
 
     ARRAY(struct finding) findings; /* In the order of the rules. */
     bool driver_explained;          /* A finding stands in for the driver's verdict. */
@@ -51,6 +58,12 @@ struct doctor *doctor_new(struct call *call);
 
 /* The first installed wheel whose name matches the fnmatch(3) @pattern, or NULL. */
 const struct distribution *doctor_distribution(const struct doctor *doctor, const char *pattern);
+
+/* The file that put @library in ld.so.cache, if it would not be found without; or NULL. */
+const char *doctor_configured_by(const struct doctor *doctor, const struct driver_library *library);
+
+/* Whether the loader looks in @directory unasked. */
+bool doctor_is_default_dir(const struct doctor *doctor, const char *directory);
 
 /* The release of the toolkit that @copy is part of, as in releases.h; or 0. */
 int doctor_level_of(const struct doctor *doctor, const struct copy *copy);
@@ -70,9 +83,6 @@ void finding_add_paths(struct finding *finding, struct strings paths);
 /* Causes that several rules share. The second is NULL for a NULL @component. */
 const char *cause_directory(const struct doctor *doctor, const char *directory);
 const char *cause_package(const struct component *component);
-
-/* The command that puts @directory first in LD_LIBRARY_PATH. */
-const char *fix_library_path(const char *directory);
 
 /* The findings, worst first. */
 cJSON *findings_to_json(const struct doctor *doctor);

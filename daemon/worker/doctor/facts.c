@@ -1,6 +1,7 @@
 /* What several rules need to know. */
 #include <string.h>
 
+#include "common/text.h"
 #include "doctor/doctor.h"
 #include "driver/releases.h"
 
@@ -40,6 +41,22 @@ static void doctor_find_python(struct doctor *doctor)
             ARRAY_PUSH(doctor->sites, *site);
 }
 
+static void doctor_read_configuration(struct doctor *doctor)
+{
+    struct strings files = view_glob(doctor->view, "/etc/ld.so.conf.d", "*.conf");
+
+    ARRAY_PUSH(files, "/etc/ld.so.conf");
+    ARRAY_FOR_EACH (file, files) {
+        struct strings lines = strings_split(view_read_text(doctor->view, *file), "\n");
+
+        ARRAY_FOR_EACH (line, lines) {
+            const char *entry = string_trim(strings_split(*line, "#").items[0]);
+            if (*entry == '/' && view_is_directory(doctor->view, entry))
+                ARRAY_PUSH(doctor->configured, {*file, path_tidy(entry)});
+        }
+    }
+}
+
 struct doctor *doctor_new(struct call *call)
 {
     struct doctor *doctor = POOL_NEW(struct doctor);
@@ -55,6 +72,7 @@ struct doctor *doctor_new(struct call *call)
     doctor->runtime = copy_in_effect(doctor->resolver, "cudart");
     doctor->nvcc = copy_in_effect(doctor->resolver, "nvcc");
     doctor_find_python(doctor);
+    doctor_read_configuration(doctor);
     doctor->frameworks = frameworks_find(doctor);
     return doctor;
 }
@@ -66,6 +84,28 @@ const struct distribution *doctor_distribution(const struct doctor *doctor, cons
         if (found.count)
             return found.items[0];
     }
+    return NULL;
+}
+
+bool doctor_is_default_dir(const struct doctor *doctor, const char *directory)
+{
+    struct strings defaults = loader_default_dirs(doctor->loader);
+
+    ARRAY_FOR_EACH (known, defaults)
+        if (text_equal(cause_directory(doctor, *known), cause_directory(doctor, directory)))
+            return true;
+    return false;
+}
+
+const char *doctor_configured_by(const struct doctor *doctor, const struct driver_library *library)
+{
+    const char *directory = path_parent(library->path);
+
+    if (library->origin != ORIGIN_CACHE || doctor_is_default_dir(doctor, directory))
+        return NULL;
+    ARRAY_FOR_EACH (entry, doctor->configured)
+        if (text_equal(entry->directory, directory))
+            return entry->file;
     return NULL;
 }
 

@@ -67,12 +67,6 @@ const char *cause_package(const struct component *component)
     return component ? component->package->pip : NULL;
 }
 
-const char *fix_library_path(const char *directory)
-{
-    return pool_printf("export LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
-                       shell_quote(directory));
-}
-
 static void finding_to_json(cJSON *object, const struct finding *finding)
 {
     struct strings paths = {0};

@@ -31,13 +31,15 @@ static const char *parent_directory(const struct library *parent)
 static const struct object *part_opener(struct doctor *doctor, const struct part *part)
 {
     const char *name = part->component->name;
-    const struct object *graph = NULL;
 
-    if (text_after(name, "cudnn_engines") || text_equal(name, "cudnn_heuristic"))
-        graph = loader_search(doctor->loader, part->parent->scope,
-                              pool_printf("libcudnn_graph%s", strstr(part->soname, ".so")))
-                    .object;
-    return graph && graph->state == OBJECT_OK ? graph : part->parent->hit.object;
+    if (!text_after(name, "cudnn_engines") && !text_equal(name, "cudnn_heuristic"))
+        return part->parent->hit.object;
+
+    const char *soname = pool_printf("libcudnn_graph%s", strstr(part->soname, ".so"));
+    const struct object *graph = loader_search(doctor->loader, part->parent->scope, soname).object;
+    if (!graph) /* Then its users open the one beside the front by its path. */
+        graph = loader_examine(doctor->loader, path_join(parent_directory(part->parent), soname));
+    return graph->state == OBJECT_OK ? graph : part->parent->hit.object;
 }
 
 static struct loader_hit part_search(struct doctor *doctor, const struct part *part)
@@ -53,10 +55,12 @@ static struct loader_hit part_search(struct doctor *doctor, const struct part *p
     return loader_search(doctor->loader, scope, part->soname);
 }
 
-/* Which parts there are changes from release to release. */
+/* Which parts cuDNN opens changes from release to release, but it holds their names. */
 static bool part_is_wanted(struct doctor *doctor, const struct part *part)
 {
-    return view_exists(doctor->view, part->own_path) ||
+    bool is_builtins = part->component->flags & SONAME_HAS_MINOR;
+
+    return (is_builtins && view_exists(doctor->view, part->own_path)) ||
            doctor_file_mentions(doctor, part_opener(doctor, part)->real_path,
                                 library_link_name(part->component));
 }
@@ -71,7 +75,7 @@ static void judge_found(struct doctor *doctor, const struct part *part, struct l
         text_equal(path_parent(copy->real_path), parent_directory(part->parent)) ||
         (own && version && versions_agree(own, version)) ||
         (!own && !text_after(path_name(part->parent->path), "libcudnn.")) ||
-        !part_is_wanted(doctor, part))
+        !(view_exists(doctor->view, part->own_path) || part_is_wanted(doctor, part)))
         return;
 
     bool by_variable = hit.rule == LOADER_LIBRARY_PATH;
@@ -87,7 +91,7 @@ static void judge_found(struct doctor *doctor, const struct part *part, struct l
                        : "Remove that other installation, or make the two the same version.",
             .paths = {copy->path, part->parent->path},
             .causes = {by_variable ? cause_directory(doctor, hit.directory) : NULL,
-                       cause_package(part->component)},
+                       pool_printf("foreign parts of %s", cause_package(part->component))},
         },
         "%s%s would open %s%s, a part of another installation. Parts of different versions refuse "
         "to work together.",

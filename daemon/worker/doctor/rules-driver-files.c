@@ -35,7 +35,7 @@ static struct finding blame(struct doctor *doctor, const struct driver_library *
     report.library = *library;
     return (struct finding){
         .fix = (at_home ? remedy_reinstall : remedy_sideline)(doctor->call, &report),
-        .paths = {library->path, library->real_path},
+        .paths = {library->path, library->real_path, doctor_configured_by(doctor, library)},
         .causes = {cause_directory(doctor, directory)},
     };
 }
@@ -95,13 +95,16 @@ static bool triton_needs_link(struct doctor *doctor)
 
 void find_missing_link(struct doctor *doctor)
 {
-    const char *path = doctor->driver->library.path;
+    const struct driver_report *driver = doctor->driver;
+    const char *path = driver->library.path;
+    bool only_builds = driver->verdict.state == DRIVER_NO_GPU &&
+                       library_is_usable(&driver->library) && !driver->library.compat;
 
-    if (!driver_is_usable(doctor->driver) || !path || linker_finds_driver(doctor))
+    if (!(driver_is_usable(driver) || only_builds) || !path || linker_finds_driver(doctor))
         return;
 
     const char *link = path_join(path_parent(path), LIBCUDA_LINK);
-    bool needed = triton_needs_link(doctor);
+    bool needed = !only_builds && triton_needs_link(doctor);
     doctor_report(
         doctor,
         (struct finding){

@@ -55,17 +55,19 @@ void find_not_injected(struct doctor *doctor)
         has_cause(doctor, "library-off-path") || (doctor->call->root && !driver->bus.visible))
         return;
     doctor->driver_explained = true;
-    doctor_report(doctor,
-                  (struct finding){
-                      .id = "driver-not-injected",
-                      .fix = "Have NVIDIA's runtime start the container: docker run --gpus all, "
-                             "runtimeClassName: nvidia\nin Kubernetes, or \"default-runtime\": "
-                             "\"nvidia\" in the host's /etc/docker/daemon.json.\n"
-                             "The host provides the driver, so add none to the image.",
-                  },
-                  "NVIDIA_VISIBLE_DEVICES=%s requests a GPU, but nothing was injected: there is no "
-                  "device node and no " LIBCUDA " of the host's.",
-                  shell_quote(wanted));
+    doctor_report(
+        doctor,
+        (struct finding){
+            .id = "driver-not-injected",
+            .fix =
+                "Have NVIDIA's runtime start the container, with docker run --gpus all,\n"
+                "with runtimeClassName: nvidia in Kubernetes,\n"
+                "or with \"default-runtime\": \"nvidia\" in the host's /etc/docker/daemon.json.\n"
+                "The host provides the driver, so add none to the image.",
+        },
+        "NVIDIA_VISIBLE_DEVICES=%s requests a GPU, but nothing was injected: there is no "
+        "device node and no " LIBCUDA " of the host's.",
+        shell_quote(wanted));
 }
 
 void find_wsl_companion(struct doctor *doctor)
@@ -94,13 +96,14 @@ static void report_image(struct doctor *doctor)
     const struct driver_library *library = &doctor->driver->library;
 
     if (!library_is_usable(library) || library->compat)
-        doctor_report(doctor,
-                      (struct finding){
-                          .id = "driver-not-in-image",
-                          .severity = SEVERITY_NOTE,
-                          .fix = "Nothing. The container's runtime brings in the host's driver.",
-                      },
-                      "This tree has no driver, which is normal for an image.");
+        doctor_report(
+            doctor,
+            (struct finding){
+                .id = "driver-not-in-image",
+                .severity = SEVERITY_NOTE,
+                .fix = "Nothing, if NVIDIA's runtime or a CDI device is to bring in the host's.",
+            },
+            "This tree has no driver, which is normal for an image.");
     else
         doctor_report(doctor,
                       (struct finding){
@@ -134,6 +137,14 @@ static bool variable_may_hide_gpus(const struct doctor *doctor)
             text_equal(call_getenv(doctor->call, "CUDA_VISIBLE_DEVICES"), ""));
 }
 
+/* With no better copy to fall back on, the verdict would have a driver installed. */
+static bool is_placeholder_in_image(const struct doctor *doctor)
+{
+    return has_cause(doctor, "library-empty") &&
+           (doctor->call->root || platform_is_container(doctor->call)) &&
+           text_equal(doctor->driver->verdict.fix, remedy_reinstall(doctor->call, doctor->driver));
+}
+
 void find_driver_fault(struct doctor *doctor)
 {
     const struct driver_report *driver = doctor->driver;
@@ -149,8 +160,11 @@ void find_driver_fault(struct doctor *doctor)
     struct finding finding = finding_of_verdict(verdict);
     if (verdict->path && text_equal(verdict->path, driver->library.path)) {
         finding.paths[1] = driver->library.real_path;
+        finding.paths[2] = doctor_configured_by(doctor, &driver->library);
         finding.causes[0] = cause_directory(doctor, path_parent(verdict->path));
     }
+    if (is_placeholder_in_image(doctor))
+        finding.fix = FIX_PLACEHOLDER;
     if (has_cause(doctor, "no-gpu") && variable_may_hide_gpus(doctor))
         finding = (struct finding){.id = "gpus-hidden", .fix = verdict->fix};
     doctor_report(doctor, finding, "%s", verdict->message);

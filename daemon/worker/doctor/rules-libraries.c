@@ -10,6 +10,8 @@
 #include "doctor/rules.h"
 #include "resolve/resolver.h"
 
+#define PIP_INSTALL "pip install "
+
 static bool is_driver(const struct component *component)
 {
     return component && component->package->family == FAMILY_DRIVER;
@@ -95,6 +97,22 @@ static bool is_explained(const struct doctor *doctor, const struct finding *find
     return false;
 }
 
+/* Wheels that are to be installed the same way share one command. */
+static void shortage_add_fix(struct shortage *shortage, const char *fix)
+{
+    const char *command = strstr(fix, PIP_INSTALL);
+    const char *wheel = command ? command + strlen(PIP_INSTALL) : NULL;
+
+    ARRAY_FOR_EACH (known, shortage->fixes) {
+        if (wheel && strncmp(*known, fix, (size_t)(wheel - fix)) == 0) {
+            if (!strings_contain(strings_split(*known, " "), wheel))
+                *known = pool_printf("%s %s", *known, wheel);
+            return;
+        }
+    }
+    strings_add(&shortage->fixes, fix);
+}
+
 static void shortage_add(struct doctor *doctor, struct shortage *shortage, struct finding finding,
                          const char *name)
 {
@@ -108,7 +126,7 @@ static void shortage_add(struct doctor *doctor, struct shortage *shortage, struc
     else
         ARRAY_PUSH(shortage->names, name);
     shortage->finding.severity = MINIMUM(shortage->finding.severity, finding.severity);
-    strings_add(&shortage->fixes, finding.fix);
+    shortage_add_fix(shortage, finding.fix);
 }
 
 static struct finding finding_of_lack(struct doctor *doctor, const struct framework *framework,
@@ -119,7 +137,8 @@ static struct finding finding_of_lack(struct doctor *doctor, const struct framew
     return (struct finding){
         .id = "missing-library",
         .message =
-            pool_printf("it opens %s for CUDA %d, which %s", lack->library->file, framework->major,
+            pool_printf("%s opens %s for CUDA %d, which %s", path_name(framework->file),
+                        lack->library->file, framework->major,
                         copy ? pool_printf("is installed as %s, where it does not look", copy->path)
                              : "is not installed"),
         .fix = copy ? fix_library_path(path_parent(copy->path))

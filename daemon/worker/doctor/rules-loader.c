@@ -1,7 +1,6 @@
 /* The loader's cache, and the C library that NVIDIA's files were built for. */
 #include "common/text.h"
 #include "doctor/rules.h"
-#include "formats/elf_symbols.h"
 
 #define CACHE_FILE "/etc/ld.so.cache"
 #define APPTAINER_DIR "/.singularity.d/libs"
@@ -43,11 +42,9 @@ void find_musl(struct doctor *doctor)
 static const char *uncached_library(struct doctor *doctor, const char *directory)
 {
     static const char *const names[] = {"cuda", "cudart", "cublas", "cudnn", "nccl"};
-    struct strings defaults = loader_default_dirs(doctor->loader);
 
-    ARRAY_FOR_EACH (known, defaults)
-        if (text_equal(cause_directory(doctor, *known), cause_directory(doctor, directory)))
-            return NULL;
+    if (doctor_is_default_dir(doctor, directory))
+        return NULL;
     for (size_t i = 0; i < LENGTH(names); i++) {
         const char *pattern = pool_printf("%s.so.*", catalog_find(names[i], KIND_LIBRARY)->file);
         struct strings paths = view_glob(doctor->view, directory, pattern);
@@ -98,34 +95,10 @@ static void judge_configured(struct doctor *doctor, const char *file, const char
 
 void find_stale_cache(struct doctor *doctor)
 {
-    struct strings files = view_glob(doctor->view, "/etc/ld.so.conf.d", "*.conf");
-
     if (loader_is_musl(doctor->loader))
         return;
-    ARRAY_PUSH(files, "/etc/ld.so.conf");
-    ARRAY_FOR_EACH (file, files) {
-        struct strings lines = strings_split(view_read_text(doctor->view, *file), "\n");
-
-        ARRAY_FOR_EACH (line, lines) {
-            const char *entry = string_trim(strings_split(*line, "#").items[0]);
-            if (*entry == '/' && view_is_directory(doctor->view, entry))
-                judge_configured(doctor, *file, path_tidy(entry));
-        }
-    }
-}
-
-/* The highest version of glibc that @object needs, such as "2.34"; "0" if none. */
-static const char *glibc_needed(struct doctor *doctor, const struct object *object)
-{
-    CLEANUP(elf_symbols_deinit) struct elf_symbols symbols;
-    const char *highest = "0";
-
-    elf_symbols_init(&symbols, &object->elf, view_open(doctor->view, object->real_path));
-    ARRAY_FOR_EACH (version, symbols.versions)
-        if (version->file && !version->weak && text_after(version->name, "GLIBC_2.") &&
-            version_compare(text_after(version->name, "GLIBC_"), highest) > 0)
-            highest = text_after(version->name, "GLIBC_");
-    return highest;
+    ARRAY_FOR_EACH (entry, doctor->configured)
+        judge_configured(doctor, entry->file, entry->directory);
 }
 
 /* Whether the loader would have a library called @name even without LD_LIBRARY_PATH. */
@@ -139,10 +112,9 @@ static void judge_host_directory(struct doctor *doctor, const char *directory, c
     struct strings paths = view_glob(doctor->view, directory, "lib*.so.?");
 
     ARRAY_FOR_EACH (path, paths) {
-        const struct object *object = loader_examine(doctor->loader, *path);
-        const char *needed = object->state == OBJECT_OK ? glibc_needed(doctor, object) : "0";
+        const char *needed = glibc_needed_by(doctor->view, loader_examine(doctor->loader, *path));
 
-        if (version_compare(needed, glibc) <= 0)
+        if (!needed || version_compare(needed, glibc) <= 0)
             continue;
 
         bool hides = image_has_own(doctor, path_name(*path));
@@ -166,7 +138,7 @@ void find_host_libraries(struct doctor *doctor)
 {
     struct strings dirs = loader_library_path(doctor->loader);
     struct strings mounted = driver_tree_extra_dirs(doctor->call, &doctor->driver->tree);
-    const char *glibc = loader_glibc_version(doctor->loader);
+    const char *glibc = glibc_provided(doctor->view, doctor->loader);
 
     ARRAY_FOR_EACH (dir, dirs)
         if (glibc && strings_contain(mounted, *dir))

@@ -130,13 +130,22 @@ void find_unserved_runtimes(struct doctor *doctor)
                                          !copy_version(doctor->resolver, doctor->runtime)});
 }
 
+/* A toolkit that nothing in the environment points to is only one of those that lie side by side.
+ */
+static enum severity weigh_nvcc(const struct copy *nvcc)
+{
+    return words_match("NVCC CUDA_PATH CUDA_HOME PATH nvcc wheel conda", nvcc->found_via)
+               ? SEVERITY_WARNING
+               : SEVERITY_NOTE;
+}
+
 void find_unserved_nvcc(struct doctor *doctor)
 {
     const struct copy *nvcc = doctor->nvcc;
 
     if (nvcc)
         judge_user(doctor, (struct user){pool_printf("What %s builds", nvcc->path), nvcc->path,
-                                         doctor_level_of(doctor, nvcc), .worst = SEVERITY_WARNING});
+                                         doctor_level_of(doctor, nvcc), .worst = weigh_nvcc(nvcc)});
 }
 
 /* The copy of the program @name that a shell would run, or NULL. */
@@ -156,6 +165,11 @@ static const struct copy *copy_on_path(struct doctor *doctor, const char *name)
     return NULL;
 }
 
+static const char *fix_path(const struct copy *program)
+{
+    return pool_printf("export PATH=%s:\"$PATH\"", shell_quote(path_parent(program->path)));
+}
+
 void find_other_nvcc(struct doctor *doctor)
 {
     const struct copy *named = doctor->nvcc, *run = copy_on_path(doctor, "nvcc");
@@ -164,18 +178,17 @@ void find_other_nvcc(struct doctor *doctor)
     if (!named_level || !run_level || named_level == run_level ||
         !text_after(named->found_via, "CUDA_"))
         return;
-    doctor_report(
-        doctor,
-        (struct finding){
-            .id = "nvcc-of-other-toolkit",
-            .severity = SEVERITY_WARNING,
-            .fix = pool_printf("export PATH=%s:\"$PATH\"", shell_quote(path_parent(named->path))),
-            .paths = {run->path, named->path},
-            .causes = {CAUSE_TWO_TOOLKITS},
-        },
-        "The nvcc on PATH is %s, of CUDA %s, but %s names CUDA %s. Builds will differ by "
-        "which of the two they go by.",
-        run->path, level_text(run_level), named->found_via, level_text(named_level));
+    doctor_report(doctor,
+                  (struct finding){
+                      .id = "nvcc-of-other-toolkit",
+                      .severity = SEVERITY_WARNING,
+                      .fix = fix_path(named),
+                      .paths = {run->path, named->path},
+                      .causes = {CAUSE_TWO_TOOLKITS},
+                  },
+                  "The nvcc on PATH is %s, of CUDA %s, but %s names CUDA %s. Builds will differ by "
+                  "which of the two they go by.",
+                  run->path, level_text(run_level), named->found_via, level_text(named_level));
 }
 
 /* An environment with a runtime of its own needs no compiler, so there it is only worth knowing. */
@@ -192,7 +205,7 @@ void find_nvcc_of_other_major(struct doctor *doctor)
     doctor_report(doctor,
                   (struct finding){
                       .id = "nvcc-of-other-major",
-                      .severity = apart ? SEVERITY_NOTE : SEVERITY_WARNING,
+                      .severity = apart ? SEVERITY_NOTE : weigh_nvcc(nvcc),
                       .fix = pool_printf("To build against that runtime, put a CUDA %s toolkit in "
                                          "CUDA_HOME and first on PATH.",
                                          majors_text(runtime->majors)),
@@ -222,8 +235,7 @@ void find_older_ptxas(struct doctor *doctor)
                       (struct finding){
                           .id = "older-ptxas",
                           .severity = matters ? SEVERITY_WARNING : SEVERITY_NOTE,
-                          .fix = pool_printf("export PATH=%s:\"$PATH\"",
-                                             shell_quote(path_parent((*copy)->path))),
+                          .fix = fix_path(*copy),
                           .paths = {run->path, (*copy)->path},
                       },
                       "The ptxas on PATH, %s, is of CUDA %s, and the wheel's is of %s. A compiler "

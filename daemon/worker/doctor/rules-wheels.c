@@ -206,7 +206,7 @@ void find_lookalikes(struct doctor *doctor)
                         .id = "runtime-lookalike",
                         .severity = SEVERITY_NOTE,
                         .fix = "Nothing, unless an import fails for lack of a cuda* symbol. Then "
-                               "upgrade the package that\nsearches, or import it first.",
+                               "upgrade the package that searches, or import it first.",
                         .paths = {*path},
                     },
                     "%s is named like the CUDA runtime, but is not. Code that searches "

@@ -1,4 +1,4 @@
-/* Finding a better copy of a library, and saying how to make the loader take it. */
+/* Finding a better copy of a library, and saying how to install one or have the loader take it. */
 #include <string.h>
 
 #include "common/text.h"
@@ -64,15 +64,79 @@ struct strings other_copies(struct inspection *inspection, const struct library 
     return paths;
 }
 
+const char *fix_library_path(const char *directory)
+{
+    return pool_printf("export LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
+                       shell_quote(directory));
+}
+
 const char *advise_other_copy(const struct library *library, const char *path)
 {
-    const char *directory = shell_quote(path_parent(path));
-
     if (library->preloaded)
         return pool_printf("Preload %s in place of %s.", path, library->path);
     if (library->path && (library->hit.rule == LOADER_RPATH || library->hit.rule == LOADER_PATH))
-        return pool_printf("Load the right copy first: export LD_PRELOAD=%s", shell_quote(path));
-    return pool_printf("Have the loader find %s: "
-                       "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
-                       path, directory);
+        return pool_printf("Load the right copy first:\nexport LD_PRELOAD=%s", shell_quote(path));
+    return fix_library_path(path_parent(path));
+}
+
+/* The main library of the add-on that @component belongs to, as cudnn for cudnn_ops; or NULL. */
+static const struct component *addon_of(const struct component *component)
+{
+    const char *name = pool_strndup(component->name, strcspn(component->name, "_"));
+
+    return component->package->family == FAMILY_ADDON ? catalog_find(name, KIND_LIBRARY) : NULL;
+}
+
+const char *other_sonames_text(struct inspection *inspection, const struct library *library)
+{
+    struct copies copies = resolver_copies(inspection->resolver, library->component);
+    const struct component *addon = addon_of(library->component);
+    const char *ending = strstr(library->name, ".so");
+    struct strings sonames = {0};
+
+    /* Parts are renamed between majors. */
+    if (!copies.count && addon)
+        copies = resolver_copies(inspection->resolver, addon);
+    ARRAY_FOR_EACH (copy, copies) {
+        if (!(*copy)->soname)
+            continue;
+        if (ending && text_ends_with((*copy)->soname, ending))
+            return "";
+        strings_add(&sonames, (*copy)->soname);
+    }
+    if (!sonames.count)
+        return "";
+    return pool_printf("; only %s is installed, which cannot stand in for it",
+                       strings_join(sonames, " or "));
+}
+
+/* The CUDA major that @library's soname shows or else those of the others do; or 0. */
+static int wanted_major(const struct inspection *inspection, const struct library *library)
+{
+    int major = majors_single(library_soname_majors(library->component, library->name));
+
+    ARRAY_FOR_EACH (other, inspection->libraries)
+        if (!major && (*other)->component)
+            major = majors_single(library_soname_majors((*other)->component, (*other)->name));
+    return major;
+}
+
+const char *advise_install(struct inspection *inspection, const struct library *library)
+{
+    const struct component *component = library->component;
+
+    if (!component)
+        return pool_printf("Install %s, or add its directory to LD_LIBRARY_PATH.", library->name);
+
+    /* The newest release of an add-on has only the newest soname. */
+    const char *numbers = library_file_numbers(component, library->name);
+    const struct component *addon = addon_of(component);
+    struct strings known = addon ? library_sonames(addon, MAJORS_ANY) : (struct strings){0};
+    const char *newest = known.count ? library_file_numbers(addon, known.items[0]) : NULL;
+    if (numbers && *numbers && newest && version_compare(numbers, newest) < 0)
+        return pool_printf("Install %s %s, which can lie beside other majors, or use a build of %s "
+                           "for a newer one.",
+                           addon->name, numbers, path_name(library->parent->path));
+    return resolver_install_advice(inspection->resolver, component,
+                                   wanted_major(inspection, library));
 }

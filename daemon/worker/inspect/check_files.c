@@ -11,21 +11,6 @@ static bool is_driver(const struct library *library)
     return library->component && library->component->package->family == FAMILY_DRIVER;
 }
 
-/* What is installed of @library under other sonames, as a clause; or "". */
-static const char *other_sonames_text(struct inspection *inspection, const struct library *library)
-{
-    struct copies copies = resolver_copies(inspection->resolver, library->component);
-    struct strings sonames = {0};
-
-    ARRAY_FOR_EACH (copy, copies)
-        if ((*copy)->soname)
-            strings_add(&sonames, (*copy)->soname);
-    if (!sonames.count)
-        return "";
-    return pool_printf("; only %s is installed, which cannot stand in for it",
-                       strings_join(sonames, " or "));
-}
-
 /* An installed copy that has @library's soname, but only a longer file name. */
 static const char *find_unlinked(struct inspection *inspection, const struct library *library)
 {
@@ -37,15 +22,6 @@ static const char *find_unlinked(struct inspection *inspection, const struct lib
         if (text_equal((*copy)->soname, library->name))
             return (*copy)->path;
     return NULL;
-}
-
-static const char *advise_install(struct inspection *inspection, const struct library *library)
-{
-    if (!library->component)
-        return pool_printf("Install %s, or add its directory to LD_LIBRARY_PATH.", library->name);
-
-    int major = majors_single(library_soname_majors(library->component, library->name));
-    return resolver_install_advice(inspection->resolver, library->component, major);
 }
 
 static struct problem describe_missing(struct inspection *inspection, const struct library *library)
@@ -115,8 +91,7 @@ static void check_unusable(struct inspection *inspection, const struct library *
         problem.message = pool_printf("%s; the loader takes it for %s, %s, and looks no further",
                                       problem.message, library->name, library_origin_text(library));
         problem.fix = is_driver(library) && object->state == OBJECT_EMPTY
-                          ? "It is what a container's mount left behind. Start the container with "
-                            "the host's GPUs, or rebuild the image without the NVIDIA runtime."
+                          ? FIX_PLACEHOLDER
                           : pool_printf("Reinstall or remove %s.", object->path);
     }
     inspection_refuse(inspection, problem);
@@ -159,7 +134,7 @@ static void check_stack(struct inspection *inspection, const struct call *call,
         (tunables && strstr(tunables, "glibc.rtld.execstack=2")))
         return;
 
-    const char *glibc = loader_glibc_version(loader);
+    const char *glibc = glibc_provided(inspection->view, loader);
     if (!glibc || version_compare(glibc, STACK_REFUSED_SINCE) < 0)
         return;
     inspection_refuse(
@@ -170,7 +145,7 @@ static void check_stack(struct inspection *inspection, const struct call *call,
                 pool_printf("%s asks for an executable stack, which dlopen refuses from glibc "
                             "%s on; this is glibc %s",
                             library->path, STACK_REFUSED_SINCE, glibc),
-            .fix = pool_printf("Upgrade it, or clear the flag: patchelf --clear-execstack %s",
+            .fix = pool_printf("Upgrade it, or clear the flag:\npatchelf --clear-execstack %s",
                                shell_quote(library->hit.object->real_path)),
             .paths = PATHS(library->path),
             .culprit = library,

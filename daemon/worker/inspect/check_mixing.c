@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "driver/releases.h"
 #include "inspect/checks.h"
+#include "resolve/resolver.h"
 
 static enum family family_of(const struct library *library)
 {
@@ -68,7 +69,7 @@ static int release_of(struct resolver *resolver, const struct library *library)
 static bool are_at_odds(struct resolver *resolver, const struct library *a, const struct library *b)
 {
     if (a->component->package == b->component->package)
-        return !a->version || !b->version || version_compare(a->version, b->version) != 0;
+        return !a->version || !b->version || !versions_agree(a->version, b->version);
 
     int a_release = release_of(resolver, a), b_release = release_of(resolver, b);
     return a_release && b_release && a_release != b_release;
@@ -139,8 +140,7 @@ static void check_twice(struct inspection *inspection, const struct library *fir
                 .message = pool_printf("%s is loaded more than once: %s", first->component->name,
                                        strings_join(texts, " and ")),
                 .fix = "Have all parts of the program use one copy. Copies share no state, so a "
-                       "handle "
-                       "from one is not valid in another.",
+                       "handle from one is not valid in another.",
                 .paths = paths,
                 .culprit = first,
             });

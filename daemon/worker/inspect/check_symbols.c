@@ -78,7 +78,7 @@ static const char *advise_provider(struct inspection *inspection, const struct s
 static void describe_old_glibc(struct inspection *inspection, const struct shortfall *shortfall,
                                struct problem *problem)
 {
-    const char *own = loader_glibc_version(resolver_loader(inspection->resolver));
+    const char *own = glibc_provided(inspection->view, resolver_loader(inspection->resolver));
     const char *wanted = shortfall->names.items[shortfall->names.count - 1];
 
     /* Names such as GLIBC_ABI_DT_RELR sort last, and say less than a number. */

@@ -38,6 +38,11 @@ const struct object *shipped_copy(struct inspection *inspection, const struct li
 struct strings other_copies(struct inspection *inspection, const struct library *user,
                             const struct library *library);
 
+/* What is installed of CUDA's @library only under other sonames, as a clause; or "". */
+const char *other_sonames_text(struct inspection *inspection, const struct library *library);
+
+const char *advise_install(struct inspection *inspection, const struct library *library);
+
 /* Each adds the problems of its kind. */
 void check_files(struct inspection *inspection, const struct call *call);
 void check_symbols(struct inspection *inspection);

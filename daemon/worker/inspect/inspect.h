@@ -87,6 +87,26 @@ struct inspection *inspect_file(struct call *call, struct resolver *resolver, co
  */
 int inspect_process(struct call *call, int pid, struct inspection **result);
 
+/*
+ * Adds a warning for each of CUDA's libraries that the inspected file names for dlopen() and would
+ * not get, where what is installed shows that this is a mistake. It reads the file's strings.
+ */
+void inspection_check_opened(struct inspection *inspection);
+
+/* For a driver library that is an empty file. */
+#define FIX_PLACEHOLDER                                                                            \
+    "Start the container with the host's GPUs, whose driver is then mounted over it.\n"            \
+    "Rebuild the image under runc, not under NVIDIA's runtime, to be rid of it."
+
+/* The command that puts @directory first in LD_LIBRARY_PATH. */
+const char *fix_library_path(const char *directory);
+
+/* The newest version of glibc that @object needs, such as "2.34"; NULL if it needs none. */
+const char *glibc_needed_by(struct view *view, const struct object *object);
+
+/* The tree's version of glibc or, if its loader does not say, the newest that its libc defines. */
+const char *glibc_provided(struct view *view, struct loader *loader);
+
 /* GPU code. */
 
 /* A GPU to judge code for, with the driver and the variables that it would run under. */

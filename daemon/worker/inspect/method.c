@@ -69,6 +69,7 @@ static cJSON *answer_file(struct call *call, const char *name)
                          "%s %s", path, object->problem);
 
     struct inspection *inspection = inspect_file(call, resolver, path, NULL);
+    inspection_check_opened(inspection);
     if (inspection_has_kernels(inspection)) {
         if (targets.count)
             targets_set_level(call, targets);
