@@ -21,7 +21,8 @@ cJSON *cuda_describe_failure(const struct cuda *cuda, const char *call, CUresult
     if (code != CALL_MISSING && CALL(cuda, cuGetErrorName, code, &name) != 0)
         name = NULL;
     json_add_string(failure, "call", call);
-    json_add_count(failure, "code", code == CALL_MISSING ? -1 : (int64_t)code);
+    if (code != CALL_MISSING)
+        cJSON_AddNumberToObject(failure, "code", (int)code);
     json_add_string(failure, "name", name);
     return failure;
 }
@@ -44,10 +45,11 @@ int cuda_capability(const struct cuda *cuda, CUdevice device)
     int major = 0;
     int minor = 0;
 
-    if (CALL(cuda, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-             device) ||
-        CALL(cuda, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-             device))
+    if ((CALL(cuda, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+              device) ||
+         CALL(cuda, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+              device)) &&
+        CALL(cuda, cuDeviceComputeCapability, &major, &minor, device))
         return -1;
     return major > 0 && major < 100 && minor >= 0 && minor < 10 ? major * 10 + minor : -1;
 }
@@ -69,11 +71,21 @@ static const char *device_uuid(const struct cuda *cuda, CUdevice device)
     return pool_take(&text);
 }
 
+/* Only a stand-in for the driver lacks the newer name. NVIDIA's own older call stops at 4 GiB. */
+static int64_t device_memory(const struct cuda *cuda, CUdevice device)
+{
+    size_t bytes = 0;
+    CUresult code = CALL(cuda, cuDeviceTotalMem_v2, &bytes, device);
+
+    if (code == CALL_MISSING)
+        code = CALL(cuda, cuDeviceTotalMem, &bytes, device);
+    return code ? -1 : (int64_t)bytes;
+}
+
 static void device_describe(cJSON *entry, const struct cuda *cuda, CUdevice device)
 {
     char name[TEXT_SIZE + 1] = "";
     char bus_id[TEXT_SIZE + 1] = "";
-    size_t memory = 0;
 
     json_add_string(entry, "name",
                     CALL(cuda, cuDeviceGetName, name, TEXT_SIZE, device) ? NULL : name);
@@ -81,8 +93,7 @@ static void device_describe(cJSON *entry, const struct cuda *cuda, CUdevice devi
     json_add_string(entry, "bus_id",
                     CALL(cuda, cuDeviceGetPCIBusId, bus_id, TEXT_SIZE, device) ? NULL : bus_id);
     json_add_count(entry, "capability", cuda_capability(cuda, device));
-    json_add_count(entry, "memory",
-                   CALL(cuda, cuDeviceTotalMem_v2, &memory, device) ? -1 : (int64_t)memory);
+    json_add_count(entry, "memory", device_memory(cuda, device));
 }
 
 /* Sandboxes refuse these, and the driver then fails with a code that names neither. */
@@ -130,10 +141,15 @@ static int ask_devices(const struct cuda *cuda)
     return count;
 }
 
-static bool cuda_load(struct cuda *cuda, const char *path)
+static bool cuda_load(struct cuda *cuda, const char *path, const cJSON *companions)
 {
-    void *library = findings_load(path, 0, "load_error");
+    const cJSON *companion;
 
+    cJSON_ArrayForEach (companion, companions)
+        if (cJSON_IsString(companion) && !findings_load(companion->valuestring, 0, "load_error"))
+            return false;
+
+    void *library = findings_load(path, 0, "load_error");
     if (!library)
         return false;
 #define FUNCTION(name, ...) *(void **)&cuda->name = dlsym(library, #name);
@@ -165,7 +181,7 @@ bool cuda_probe(const cJSON *arguments)
 
     /* A cached compilation would hide a missing compiler, and would be left in the user's home. */
     setenv("CUDA_CACHE_DISABLE", "1", 1);
-    if (!path || !cuda_load(&cuda, path) || !ask_version(&cuda))
+    if (!path || !cuda_load(&cuda, path, json_get(arguments, "companions")) || !ask_version(&cuda))
         return false;
     if (json_get_bool(arguments, "version_only"))
         return true;

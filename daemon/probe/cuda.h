@@ -3,6 +3,7 @@
  *
  * Arguments:
  *   library       The path of libcuda.
+ *   companions    Paths to load first, in order: what it needs and the loader would not find.
  *   version_only  Stop before cuInit, and so touch no GPU.
  *   nvml          The path of NVML, to ask it as well; see nvml.h.
  *   nvml_when     "after" libcuda, only after its "failure", or "first", which spares cuInit if
@@ -11,7 +12,7 @@
  *
  * Findings:
  *   level         What cuDriverGetVersion gave.
- *   failure       {call, code, name}. The code is null if the library lacks the function.
+ *   failure       {call, code, name}. There is no code if the library lacks the function.
  *   refused       After a failure: something that the driver needs and this process may not do.
  *   devices       [{name, uuid, bus_id, capability, memory}] by ordinal, null where not told.
  */

@@ -24,8 +24,8 @@ void *findings_load(const char *path, int flags, const char *error_key);
 /* Ends the report and the process, without running the libraries' destructors, which can hang. */
 _Noreturn void findings_finish(bool success);
 
-/* What a call gives when the library lacks the function. No real result code is this large. */
-#define CALL_MISSING 0xffffffffU
+/* What a call gives when the library lacks the function. Not -1, which old stubs return. */
+#define CALL_MISSING 0x80000000U
 
 /* Calls the member @name of the function table @api, as a step. */
 #define CALL(api, name, ...)                                                                       \

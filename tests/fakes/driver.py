@@ -8,6 +8,7 @@ machine.py puts the same tree under the real programs, which then really probe i
 """
 import dataclasses
 import functools
+import gzip
 import json
 import lzma
 import os
@@ -135,10 +136,11 @@ def stub(path):
 
 
 def kernel_module(path, version, padding=b""):
-    """A module with only its .modinfo, compressed if the name ends in .xz."""
+    """A module with only its .modinfo, compressed if the name ends in .xz or .gz."""
     info = f"license=Dual MIT/GPL\0version={version}\0srcversion=0123\0".encode()
     data = elf.library(path, sections={".modinfo": info}, data=padding).read_bytes()
-    return write(path, lzma.compress(data, preset=0) if path.suffix == ".xz" else data)
+    pack = {".xz": functools.partial(lzma.compress, preset=0), ".gz": gzip.compress}
+    return write(path, pack.get(path.suffix, bytes)(data))
 
 
 class DriverTree:

@@ -90,11 +90,51 @@ def test_only_visible_gpus_count(check, machine):
     assert (seen["index"], seen["uuid"]) == (0, new.uuid)
 
 
-@pytest.mark.parametrize("value", ["", "7", "GPU-0bad"])
+@pytest.mark.parametrize("value", ["", "7", "-1", "GPU-0bad"])
 def test_hidden_gpus(check, machine, value):
     machine.install()
     [failure] = check(env={"CUDA_VISIBLE_DEVICES": value}, status=1)
     assert failure["fix"] == "unset CUDA_VISIBLE_DEVICES"
+
+
+@pytest.mark.parametrize("value", ["0", "1,0", TWO_GPUS[1].uuid])
+def test_variable_that_names_a_gpu_is_not_blamed(check, machine, value):
+    machine.install(gpus=TWO_GPUS, cuInit=100)
+    check(env={"CUDA_VISIBLE_DEVICES": value}, status=1)
+    assert check.result["driver"]["cause"] == "no-usable-gpu"
+
+
+def test_variable_is_not_blamed_for_an_empty_bus(check, machine):
+    machine.install_libraries(VERSION)
+    [failure] = check(env={"CUDA_VISIBLE_DEVICES": "0"}, status=1)
+    assert (failure["message"], failure["fix"]) == ("This machine has no NVIDIA GPU.", None)
+
+
+def test_negative_ordinal_needs_no_probe_to_be_seen(check, machine):
+    write(machine.install() / "etc/cudaq/cudaqd.conf", "[driver]\nprobe = off\n")
+    check(env={"CUDA_VISIBLE_DEVICES": "-1"}, status=1)
+    assert check.result["driver"]["cause"] == "gpus-hidden"
+
+
+def mend(machine, fix):
+    machine.run("sh", "-c", 'sudo() { [ "$1" = ldconfig ] || "$@"; }; ' + fix)
+
+
+def test_fix_keeps_a_toolkit_on_the_library_path(check, machine):
+    layouts.toolkit(machine.install() / "opt/cuda", 13, ("cudart",))
+    driver.stub(machine / "opt/cuda/lib64/libcuda.so.1")
+    env = {"LD_LIBRARY_PATH": "/opt/cuda/lib64"}
+    [failure] = check(env=env)
+    mend(machine, failure["fix"])
+    assert check("cudart", env=env) == []
+
+
+def test_only_the_linkers_name(check, machine):
+    driver.libcuda(machine / "opt/it's/libcuda.so")
+    env = {"LD_LIBRARY_PATH": "/opt/it's"}
+    [failure] = check(env=env)
+    mend(machine, failure["fix"])
+    assert check(env=env) == []
 
 
 def test_callers_stub_is_judged_and_the_fix_works(cudaq, check, machine, start_daemon):
@@ -146,6 +186,13 @@ def test_bounds(check, machine, want, met):
     assert verdicts(check(want)) == ([] if met else [(want, "fail")])
 
 
+def test_bound_on_a_libcuda_with_no_version_in_its_name(check, machine):
+    machine.install().remove(f"{LIBDIR}/libcuda.*")
+    driver.libcuda(machine / LIBDIR / "libcuda.so.1")
+    assert check("cuda>=580") == []
+    assert "use a driver that meets this" in check("cuda>=590")[0]["fix"]
+
+
 def test_library_is_asked_when_no_file_tells_its_version(check, machine, tmp):
     machine.install()
     env = {"LD_LIBRARY_PATH": tmp}
@@ -168,6 +215,16 @@ def test_require_holds_for_each_gpu(check, machine, expression, failures):
     assert all(words in entry["message"] for words, entry in zip(failures, unmet, strict=True))
 
 
+def test_drivers_version_where_no_module_shows(check, machine):
+    machine.install_libraries(VERSION, opens_nodes=0, nvml=False)
+    assert check("--require", f"driver={VERSION}") == []
+    machine.remove(f"{LIBDIR}/libcuda.*")
+    machine.make_node("dxg")
+    driver.libcuda(machine / LIBDIR / "libcuda.so.1")
+    driver.libnvml(machine / LIBDIR / "libnvidia-ml.so.1", version="581.29")
+    assert check("--require", "driver=581.29") == []
+
+
 def test_unknown_brand_meets_nothing(check, machine):
     machine.install(nvml=False)
     assert "brand is unknown" in check("--require", "brand!=geforce", status=1)[0]["message"]
@@ -176,6 +233,7 @@ def test_unknown_brand_meets_nothing(check, machine):
 @pytest.mark.parametrize("args, words", [
     (["--require", "cuda>=1 cdua>=12"], "cdua"), (["--require", ""], "empty"),
     (["cublsa"], "cublas"), (["--cuda", "twelve"], "twelve"), (["cudnn>9"], ">="),
+    (["driver>=550"], "--require"),
     (["cudnn>="], "cudnn>="), ([">=9"], "name"), (["--launch", "--root", "/"], "--root")])
 def test_wrong_usage(cudaq, args, words):
     done = cudaq("check", *args, status=2)

@@ -148,10 +148,54 @@ def test_next_kernel_is_the_newest_of_the_same_line(healthy, tree):
     assert (result["disk_version"], result["reboot_pending"]) == (VERSION, True)
 
 
-@pytest.mark.parametrize("name", ["nvidia.ko", "nvidia.ko.xz", "nvidia-current.ko.xz"])
+@pytest.mark.parametrize("name", ["nvidia.ko", "nvidia.ko.xz", "nvidia.ko.gz",
+                                  "nvidia-current.ko.xz"])
 def test_module_on_disk(healthy, tree, name):
     tree.install().install_disk_module(NEWER, name=name)
     assert healthy()["disk_version"] == NEWER
+
+
+@pytest.mark.parametrize("modules, place", [
+    ("lib", "kernel/nvidia-580-open"), ("lib", "kernel/drivers/video/nvidia"),
+    ("lib", "weak-updates/nvidia"), ("usr/lib", "extramodules")])
+def test_module_on_disk_without_an_index(healthy, tree, modules, place):
+    tree.install().remove("lib/modules")
+    driver.kernel_module(tree / modules / "modules" / tree.kernel / place / "nvidia.ko", NEWER)
+    assert healthy()["disk_version"] == NEWER
+
+
+def test_damaged_module_has_no_version(healthy, tree):
+    tree.install().install_disk_module(NEWER, name="nvidia.ko.gz")
+    module = tree / f"lib/modules/{tree.kernel}/updates/dkms/nvidia.ko.gz"
+    write(module, module.read_bytes()[:20] + bytes(100))
+    assert healthy()["disk_version"] is None
+
+
+def test_nodes_do_not_stand_in_for_a_module(ask, tree):
+    tree.install().remove("sys", "proc/driver")
+    ask("no_module", "module-not-loaded")
+
+
+def test_bus_that_cannot_be_seen_is_not_called_empty(ask, tree):
+    assert "has no NVIDIA GPU" in ask("no_gpu", "no-gpu")["message"]
+    tree.remove("sys")
+    assert "in sight" in ask("no_gpu", "no-gpu")["message"]
+
+
+def test_library_without_its_links(ask, tree):
+    tree.install().remove(LIBCUDA, f"{LIBDIR}/libcuda.so")
+    assert f"ln -sf libcuda.so.{VERSION} {LIBCUDA} " in ask("no_library", "library-missing")["fix"]
+
+
+def test_fix_keeps_a_toolkit_in_the_loaders_cache(ask, tree):
+    toolkit = tree.install() / "opt/cuda/lib64"
+    elf.library(toolkit / "libcudart.so.12", "libcudart.so.12")
+    driver.stub(toolkit / "stubs/libcuda.so")
+    link(toolkit / "libcuda.so.1", "stubs/libcuda.so")
+    write(tree / "etc/ld.so.conf.d/cuda.conf", "/opt/cuda/lib64\n")
+    tree.write_cache("/opt/cuda/lib64", LIBDIR)
+    assert ask("stub_library", "stub-library")["fix"] == (
+        'sudo mv -t "$(mktemp -d)" /opt/cuda/lib64/libcuda.so.1 && sudo ldconfig')
 
 
 def test_big_compressed_module_is_not_unpacked(healthy, tree):

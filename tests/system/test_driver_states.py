@@ -105,6 +105,45 @@ def test_missing_optional_symbols_give_nulls(ask, machine):
     assert device.pop("index") == 0 and set(device.values()) == {None}
 
 
+def test_stand_in_with_only_the_older_names(ask, machine):
+    elf.compile_library(machine / LIBCUDA, """
+        int cuInit(unsigned flags) { return 0; }
+        int cuDriverGetVersion(int *level) { *level = 12040; return 0; }
+        int cuDeviceGetCount(int *count) { *count = 1; return 0; }
+        int cuDeviceTotalMem(unsigned long *bytes, int device) { *bytes = 1UL << 33; return 0; }
+        int cuDeviceComputeCapability(int *a, int *b, int device) { *a = 8; *b = 6; return 0; }
+        """)
+    [device] = ask("ok")["devices"]
+    assert (device["memory_bytes"], device["compute_capability"]) == (1 << 33, "8.6")
+
+
+def test_minus_one_is_a_result_and_not_a_missing_symbol(ask, machine):
+    machine.install(cuInit=-1)
+    assert ask("init_failed", "init-refused")["probe"]["code"] == -1
+    elf.compile_library(machine / REAL_LIBCUDA, """
+        int cuInit(unsigned flags) { return -1; }
+        int cuDriverGetVersion(int *level) { return -1; }
+        """, "libcuda.so.1", ["-O1"])
+    assert ask("stub_library", "stub-library")["probe"]["outcome"] == "refused"
+
+
+@pytest.mark.parametrize("directory, config", [
+    (f"{LIBDIR}/tegra", ""), (f"/srv/driver{LIBDIR}", "[driver]\ndriver_root = /srv/driver\n")])
+def test_library_off_the_loaders_path_gets_its_neighbours(ask, machine, directory, config):
+    place = machine / directory
+    elf.library(place / "libnvos.so", "libnvos.so")
+    elf.library(place / "libnvrm.so", "libnvrm.so", needed=["libnvos.so"])
+    write(place / "libc.so.6", "another system's")
+    elf.library(place / "libcuda.so.1", "libcuda.so.1", needed=["libnvrm.so", "libc.so.6"],
+                exports={"cuDriverGetVersion": 0, "cuInit": 100})
+    assert ask("no_gpu", "no-gpu", config=config)["probe"]["code"] == 100
+
+
+def test_container_is_sent_to_the_host_for_the_kernels_faults(ask, machine):
+    write(machine.install(cuInit=999) / ".dockerenv")
+    assert ask("init_failed", "uvm-broken")["fix"].startswith("# On the host:\nsudo modprobe")
+
+
 def test_stub(ask, machine):
     machine.install()
     link(machine / "opt/stubs/libcuda.so.1", driver.stub(machine / "opt/stubs/libcuda.so").name)

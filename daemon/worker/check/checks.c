@@ -84,6 +84,14 @@ static const char *require_remedy(const struct require_expression *expression,
     return "Use a driver and GPUs that meet it, or a build that asks for less.";
 }
 
+/* Where a sandbox hides the module, a driver's libcuda that works can only be of its version. */
+static const char *module_version(const struct driver_report *driver)
+{
+    if (!driver->kernel_version && driver->verdict.state == DRIVER_OK && !driver->library.compat)
+        return driver->library.version;
+    return driver->kernel_version;
+}
+
 void check_require(struct checks *checks, const struct driver_report *driver, const char *text,
                    const struct require_expression *expression)
 {
@@ -94,7 +102,7 @@ void check_require(struct checks *checks, const struct driver_report *driver, co
     size_t count_before = checks->count;
     const char *values[REQUIRE_KEY_COUNT] = {
         [REQUIRE_CUDA] = level_text(driver->level),
-        [REQUIRE_DRIVER] = driver->kernel_version,
+        [REQUIRE_DRIVER] = module_version(driver),
     };
 
     for (size_t i = 0; i < MAXIMUM(gpu_count, 1); i++) {

@@ -1,6 +1,7 @@
 /* The method "check": reads every requirement first, so that a misspelt one costs no probe. */
 #include "check/names.h"
 #include "container/image.h"
+#include "driver/locate.h"
 #include "driver/releases.h"
 
 struct requirement {
@@ -25,7 +26,9 @@ static bool preflight_read_requirements(struct preflight *preflight, struct call
 
         if (problem)
             return call_fail(call, ERROR_PARAMS, "cannot read the requirement: %s", problem);
-        if (require_mentions(&requirement.expression, REQUIRE_BRAND))
+        if (require_mentions(&requirement.expression, REQUIRE_BRAND) ||
+            (require_mentions(&requirement.expression, REQUIRE_DRIVER) &&
+             !driver_module_version(call)))
             preflight->driver_flags |= DRIVER_WITH_NVML;
         ARRAY_PUSH(preflight->requirements, requirement);
     }

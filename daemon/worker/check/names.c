@@ -28,6 +28,10 @@ static bool want_parse(struct want *want, struct call *call, const char *text)
     struct strings parts = strings_split(*rest ? rest : NULL, ",");
 
     *want = (struct want){text, string_trim(pool_strndup(text, (size_t)(rest - text)))};
+    if (text_equal(want->name, "driver"))
+        return call_fail(
+            call, ERROR_PARAMS,
+            "the driver is always checked; for its version, give --require 'driver>=550'");
     ARRAY_FOR_EACH (part, parts) {
         struct bound bound;
 
@@ -145,9 +149,11 @@ static const char *item_version(struct call *call, const struct driver_report *d
     const struct component *component = item->component;
     const char *version = copy_version(wants->resolver, item->copy);
 
-    if (text_equal(component->name, "cuda") && want->bounds.count &&
-        release_branch(want->bounds.items[0].version) < BRANCH_MIN)
-        return level_text(driver->level);
+    if (text_equal(component->name, "cuda") && want->bounds.count) {
+        if (release_branch(want->bounds.items[0].version) < BRANCH_MIN)
+            return level_text(driver->level);
+        return version ? version : driver->kernel_version;
+    }
     if (!version && want->bounds.count)
         version = soname_major(item->copy);
     if (want_holds(want, version) >= 0 || !item->copy->object || !component->function ||
@@ -209,7 +215,11 @@ static void check_want(struct checks *checks, struct call *call, const struct dr
         return;
     }
     check.status = CHECK_FAIL;
-    check.fix = resolver_install_advice(wants->resolver, item->component, wants->answer->cuda);
+    check.fix =
+        item->component->package->family == FAMILY_DRIVER
+            ? "It comes with the NVIDIA driver, so use a driver that meets this, or a build that "
+              "asks for less."
+            : resolver_install_advice(wants->resolver, item->component, wants->answer->cuda);
     if (holds < 0)
         checks_add(checks, check, "The version of %s cannot be told%s.", path,
                    version ? pool_printf(" beyond %s", version) : "");

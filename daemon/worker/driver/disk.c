@@ -1,16 +1,20 @@
 /* The modules on disk, which module.h declares. */
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/mman.h>
 
+#include "common/process.h"
 #include "common/text.h"
 #include "driver/module.h"
 #include "formats/kernel.h"
 
-#define MODULES_DIR "/lib/modules"
 #define MODULES_DEP_MAX (16 * 1024 * 1024)
+#define UNPACKED_SIZE_MAX (256 * 1024 * 1024)
 
 /* Unpacking a compressed module of this size takes some tens of milliseconds. */
 #define QUICK_SIZE_MAX (1024 * 1024)
+
+#define BIND(table, name) (*(void **)&(table)->name = dlsym(library, #name))
 
 /* libkmod brings its decompressors and libcrypto, so it is loaded only for the question that needs
  * it. */
@@ -30,12 +34,11 @@ static bool kmod_load(struct kmod *kmod)
 {
     void *library = dlopen("libkmod.so.2", RTLD_NOW);
 
-#define BIND(name) (*(void **)&kmod->name = dlsym(library, #name))
-    return library && BIND(kmod_new) && BIND(kmod_unref) && BIND(kmod_module_new_from_path) &&
-           BIND(kmod_module_unref) && BIND(kmod_module_get_info) &&
-           BIND(kmod_module_info_free_list) && BIND(kmod_list_next) &&
-           BIND(kmod_module_info_get_key) && BIND(kmod_module_info_get_value);
-#undef BIND
+    return library && BIND(kmod, kmod_new) && BIND(kmod, kmod_unref) &&
+           BIND(kmod, kmod_module_new_from_path) && BIND(kmod, kmod_module_unref) &&
+           BIND(kmod, kmod_module_get_info) && BIND(kmod, kmod_module_info_free_list) &&
+           BIND(kmod, kmod_list_next) && BIND(kmod, kmod_module_info_get_key) &&
+           BIND(kmod, kmod_module_info_get_value);
 }
 
 static const char *kmod_find_version(const struct kmod *kmod, const void *module)
@@ -53,9 +56,44 @@ static const char *kmod_find_version(const struct kmod *kmod, const void *module
     return version;
 }
 
+/* Debian builds libkmod without zlib. Takes @fd, and returns the unpacked file's or -1. */
+static int gzip_unpack(int fd)
+{
+    void *library = dlopen("libz.so.1", RTLD_NOW);
+    struct {
+        void *(*gzdopen)(int fd, const char *mode);
+        int (*gzread)(void *file, void *bytes, unsigned size);
+        int (*gzclose)(void *file);
+    } table, *zlib = &table;
+
+    if (!library || !BIND(zlib, gzdopen) || !BIND(zlib, gzread) || !BIND(zlib, gzclose))
+        return fd;
+
+    void *file = zlib->gzdopen(fd, "r");
+    if (!file)
+        return fd;
+
+    int unpacked = memfd_create("module", MFD_CLOEXEC);
+    char bytes[32 * 1024];
+    for (int total = 0, size; unpacked >= 0 && (size = zlib->gzread(file, bytes, sizeof(bytes)));
+         total += size)
+        if (size < 0 || total > UNPACKED_SIZE_MAX ||
+            fd_write_all(unpacked, bytes, (size_t)size) < 0)
+            fd_closep(&unpacked);
+    zlib->gzclose(file);
+    return unpacked;
+}
+
+static int module_open(struct view *view, const char *path)
+{
+    int fd = view_open(view, path);
+
+    return fd >= 0 && text_ends_with(path, ".gz") ? gzip_unpack(fd) : fd;
+}
+
 static const char *file_version(struct view *view, const char *path)
 {
-    CLEANUP(fd_closep) int fd = view_open(view, path);
+    CLEANUP(fd_closep) int fd = module_open(view, path);
     const char *version = NULL;
     void *module = NULL;
     struct kmod kmod;
@@ -103,8 +141,17 @@ static const char *module_version(struct view *view, const char *path)
 /* Where depmod has not run, as in a driver container, the usual places are tried. */
 static const char *module_find(struct view *view, const char *dir)
 {
-    static const char *const places[] = {"updates/dkms", "updates", "extra", "extra/nvidia",
-                                         "kernel/drivers/video"};
+    static const char *const places[] = {
+        "updates/dkms",
+        "updates",
+        "extra*",
+        "extra/nvidia*",
+        "weak-updates",
+        "weak-updates/nvidia*",
+        "kernel/nvidia*",
+        "kernel/drivers/video",
+        "kernel/drivers/video/nvidia*",
+    };
     char *index;
 
     if (view_read(view, path_join(dir, "modules.dep"), MODULES_DEP_MAX, &index, NULL) == 0) {
@@ -112,16 +159,21 @@ static const char *module_find(struct view *view, const char *dir)
         return !path || *path == '/' ? path : path_join(dir, path);
     }
     for (size_t i = 0; i < LENGTH(places); i++) {
-        struct strings found = view_glob(view, path_join(dir, places[i]), "nvidia.ko*");
+        struct strings found = view_glob(view, dir, path_join(places[i], "nvidia.ko*"));
         if (found.count)
             return found.items[0];
     }
     return NULL;
 }
 
+static const char *modules_dir(struct view *view)
+{
+    return view_exists(view, "/lib/modules") ? "/lib/modules" : "/usr/lib/modules";
+}
+
 static struct disk_module module_read(struct view *view, const char *kernel)
 {
-    const char *dir = kernel ? path_join(MODULES_DIR, kernel) : NULL;
+    const char *dir = kernel ? path_join(modules_dir(view), kernel) : NULL;
 
     if (!dir || !view_is_directory(view, dir))
         return (struct disk_module){0};
@@ -146,7 +198,7 @@ static const char *newest_kernel(struct view *view, const char *running)
 {
     struct strings kernels;
 
-    view_list(view, MODULES_DIR, "[0-9]*", &kernels);
+    view_list(view, modules_dir(view), "[0-9]*", &kernels);
     for (size_t i = kernels.count; i-- > 0;) {
         const char *kernel = kernels.items[i];
 
@@ -154,7 +206,7 @@ static const char *newest_kernel(struct view *view, const char *running)
             return kernel;
         if (version_compare(kernel, running) > 0 &&
             text_equal(kernel_line(kernel), kernel_line(running)) &&
-            view_exists(view, pool_printf(MODULES_DIR "/%s/modules.dep", kernel)))
+            view_exists(view, pool_printf("%s/%s/modules.dep", modules_dir(view), kernel)))
             return kernel;
     }
     return running;

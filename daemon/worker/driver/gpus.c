@@ -63,6 +63,11 @@ static struct gpus gpus_from_json(const cJSON *list)
     return gpus;
 }
 
+struct gpus gpus_of_nvml(const cJSON *report)
+{
+    return gpus_from_json(json_get(report, "nvml_devices"));
+}
+
 static struct gpu *gpus_find(struct gpus gpus, const struct gpu *wanted)
 {
     ARRAY_FOR_EACH (gpu, gpus)
@@ -99,7 +104,7 @@ static struct gpus gpus_merged(const cJSON *report, struct gpus nvml)
 
 struct gpus gpus_of_process(const cJSON *report)
 {
-    struct gpus nvml = gpus_from_json(json_get(report, "nvml_devices"));
+    struct gpus nvml = gpus_of_nvml(report);
     bool asked_cuda = json_get(report, "devices") || json_get(report, "failure");
     struct gpus gpus = asked_cuda ? gpus_merged(report, nvml) : nvml;
 
@@ -138,7 +143,7 @@ static void gpus_put_in_bus_order(struct gpus gpus)
 
 struct gpus gpus_of_machine(const cJSON *report)
 {
-    struct gpus nvml = gpus_from_json(json_get(report, "nvml_devices"));
+    struct gpus nvml = gpus_of_nvml(report);
     struct gpus gpus = gpus_merged(report, nvml);
 
     ARRAY_FOR_EACH (gpu, nvml)

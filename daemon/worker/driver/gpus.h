@@ -31,6 +31,9 @@ struct gpus {
     size_t count;
 };
 
+/* From a probe's report: those that NVML listed, which CUDA_VISIBLE_DEVICES does not hide. */
+struct gpus gpus_of_nvml(const cJSON *report);
+
 /* From a probe's report: the GPUs that its process saw, by ordinal. */
 struct gpus gpus_of_process(const cJSON *report);
 

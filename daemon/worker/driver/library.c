@@ -6,6 +6,8 @@
 #include "driver/releases.h"
 #include "formats/kernel.h"
 
+#define COMPANIONS_MAX 64
+
 struct driver_tree driver_tree_of_machine(struct call *call)
 {
     const char *root = call->config->driver_root ? path_tidy(call->config->driver_root) : "/";
@@ -178,6 +180,43 @@ struct driver_library library_find(struct call *call, const struct driver_tree *
         library_search(&library, tree, loader_library_path(own), soname, ORIGIN_LIBRARY_PATH);
     }
     return library;
+}
+
+struct companions {
+    const struct driver_tree *tree;
+    struct loader *machine;
+    struct strings seen;
+    struct strings paths;
+};
+
+static void companions_add(struct companions *companions, const struct object *object)
+{
+    const struct driver_tree *tree = companions->tree;
+
+    ARRAY_FOR_EACH (name, object->elf.needed) {
+        if (strings_contain(companions->seen, *name) || companions->seen.count >= COMPANIONS_MAX)
+            continue;
+        ARRAY_PUSH(companions->seen, *name);
+
+        const struct object *beside =
+            loader_examine(tree->loader, path_join(path_parent(object->path), *name));
+        if (beside->state != OBJECT_OK || loader_open(companions->machine, *name, NULL))
+            continue;
+        companions_add(companions, beside);
+        ARRAY_PUSH(companions->paths, pool_printf("%s%s", tree->prefix, beside->real_path));
+    }
+}
+
+struct strings library_companions(struct call *call, const struct driver_tree *tree,
+                                  const struct driver_library *library)
+{
+    struct companions companions = {tree, *tree->prefix ? loader_new(call->view, NULL, NULL, false)
+                                                        : tree->loader};
+
+    if (*tree->prefix || library->origin == ORIGIN_EXTRA_DIR ||
+        library->origin == ORIGIN_LIBRARY_PATH)
+        companions_add(&companions, library->object);
+    return companions.paths;
 }
 
 bool library_is_usable(const struct driver_library *library)

@@ -58,6 +58,13 @@ struct driver_library library_find(struct call *call, const struct driver_tree *
 /* The @soname that the loader of @tree would open or, failing that, was not allowed to. */
 struct driver_library library_open(const struct driver_tree *tree, const char *soname);
 
+/*
+ * What the machine's sound @library needs from its own directory, as Jetson's does, where the
+ * machine's loader does not look. Paths in call->view, each after those that it needs.
+ */
+struct strings library_companions(struct call *call, const struct driver_tree *tree,
+                                  const struct driver_library *library);
+
 bool library_is_usable(const struct driver_library *library);
 
 /* @module_version may be NULL. */

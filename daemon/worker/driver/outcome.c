@@ -1,6 +1,5 @@
 #include "driver/outcome.h"
 
-#include <limits.h>
 #include <signal.h>
 #include <string.h>
 
@@ -56,14 +55,14 @@ static void outcome_set(struct outcome *outcome, enum outcome_kind kind, const c
 static void outcome_read_failure(struct outcome *outcome, const cJSON *failure)
 {
     const char *call = json_get_string(failure, "call");
-    int64_t code = json_get_integer(failure, "code", -1);
+    const cJSON *code = json_get(failure, "code");
 
     outcome->call = call ? call : "a call";
-    if (code < 0) {
+    if (!cJSON_IsNumber(code)) {
         outcome_set(outcome, OUTCOME_MISSING_SYMBOL, pool_printf("it has no %s", outcome->call));
         return;
     }
-    outcome->code = (int)MINIMUM(code, INT_MAX);
+    outcome->code = code->valueint;
     outcome->error = code_name(outcome->code, json_get_string(failure, "name"));
 
     const char *name = outcome->error ? pool_printf(" (%s)", outcome->error) : "";
@@ -150,7 +149,8 @@ cJSON *outcome_to_json(const struct outcome *outcome)
     cJSON *json = cJSON_CreateObject();
     json_add_string(json, "outcome", outcome_name(outcome->kind));
     json_add_string(json, "call", outcome->call);
-    json_add_count(json, "code", outcome->code ? outcome->code : -1);
+    cJSON_AddItemToObject(json, "code",
+                          outcome->code ? cJSON_CreateNumber(outcome->code) : cJSON_CreateNull());
     json_add_string(json, "error", outcome->error);
     json_add_count(json, "signal", outcome->signal ? outcome->signal : -1);
     json_add_string(json, "output", outcome->noise);

@@ -17,6 +17,7 @@ enum outcome_kind {
 
 /* The CUresults that point to a cause. */
 enum cuda_code {
+    CUDA_OLD_STUB = -1, /* From the stubs before CUDA 11. */
     CUDA_OUT_OF_MEMORY = 2,
     CUDA_NOT_INITIALIZED = 3,
     CUDA_STUB_LIBRARY = 34,

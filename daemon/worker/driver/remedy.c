@@ -1,6 +1,7 @@
 #include "driver/remedy.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 
 #include "common/text.h"
 
@@ -124,15 +125,39 @@ static bool is_default_dir(const struct driver_tree *tree, const char *dir)
     return false;
 }
 
+/* Whether programs load more than driver libraries from @dir, as from a toolkit's lib64. */
+static bool serves_other_libraries(const struct driver_tree *tree, const char *dir)
+{
+    static const char *const drivers[] = {"libcuda.*", "libcudadebugger.*", "*nvidia*",
+                                          "libnvcuvid.*", "libnvoptix.*"};
+    struct strings names;
+
+    if (text_equal(path_name(dir), "stubs"))
+        return false;
+    view_list(tree->view, dir, "lib*.so.[0-9]*", &names);
+    ARRAY_FOR_EACH (name, names) {
+        size_t i = 0;
+
+        while (i < LENGTH(drivers) && fnmatch(drivers[i], *name, 0) != 0)
+            i++;
+        if (i == LENGTH(drivers))
+            return true;
+    }
+    return false;
+}
+
 const char *remedy_sideline(struct call *call, const struct driver_report *report)
 {
     const struct driver_library *library = &report->library;
     const char *dir = path_parent(library->object->path);
+    bool dispensable = !serves_other_libraries(&report->tree, dir);
     const char *remedy = NULL;
 
-    if (library->origin == ORIGIN_LIBRARY_PATH)
+    /* A default directory is searched anyway, only later. */
+    if (library->origin == ORIGIN_LIBRARY_PATH &&
+        (dispensable || is_default_dir(&report->tree, dir)))
         return drop_from_library_path(call, dir);
-    if (library->origin == ORIGIN_CACHE && !*report->tree.prefix &&
+    if (library->origin == ORIGIN_CACHE && dispensable && !*report->tree.prefix &&
         !is_default_dir(&report->tree, dir))
         remedy = drop_from_configuration(call->view, dir);
     if (remedy)

@@ -128,11 +128,15 @@ static const char *why_probe_is_barred(const struct call *call, unsigned flags)
 /* Returns false if a probe is wanted and its outcome has yet to come. */
 static bool report_probe(struct call *call, struct driver_report *report, unsigned flags)
 {
-    const cJSON *arguments = probe_plan(report, flags);
+    cJSON *arguments = probe_plan(report, flags);
     bool asleep = must_let_sleep(call, report, flags);
 
     if (!arguments || (report->unprobed = why_probe_is_barred(call, flags)))
         return true;
+    if (!report->of_caller) {
+        struct strings companions = library_companions(call, &report->tree, &report->library);
+        json_add_strings(arguments, "companions", companions.items, companions.count);
+    }
 
     const struct probe_outcome *run =
         report->of_caller
@@ -177,8 +181,7 @@ static void report_finish(struct call *call, struct driver_report *report, unsig
 
     if (!report->gpus.count)
         report->gpus = gpus_of_module(call->view);
-    /* The module's files on a GPU can hang like the GPU, so a broken or unproven one is left alone.
-     */
+    /* A GPU's files in /proc can hang like the GPU, so a broken or unproven one is left alone. */
     if (settled && driver_is_usable(report) && !must_let_sleep(call, report, flags))
         gpus_complete(&report->gpus, call->view);
     if (settled && !report->of_caller && !(flags & DRIVER_NO_PROBE))

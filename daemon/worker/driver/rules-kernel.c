@@ -80,9 +80,9 @@ const struct driver_verdict *rule_module_missing(struct call *call,
     if (report->module.loaded || report->platform != PLATFORM_LINUX || !gpu_is_likely(report) ||
         pci_count(&report->bus, "nvidia"))
         return NULL;
-    /* Nodes with no bus in sight are a sandbox's, which hides the module too, unless CUDA agrees.
+    /* A sandbox can hide the bus and the module and yet serve. A --root cannot prove that it does.
      */
-    if (!report->bus.gpus.count && !probe_found_no_gpu(report))
+    if (!report->bus.gpus.count && !probe_found_no_gpu(report) && !call->root)
         return NULL;
 
     if (disk->running.path)
@@ -108,17 +108,19 @@ const struct driver_verdict *rule_module_missing(struct call *call,
 
 const struct driver_verdict *rule_no_gpu(struct call *call, const struct driver_report *report)
 {
-    const char *visible = report->of_caller ? call_getenv(call, "CUDA_VISIBLE_DEVICES") : NULL;
+    const char *visible = visible_devices(call, report);
 
     if (gpu_is_likely(report) || (probe_failed(report) && !probe_found_no_gpu(report)))
         return NULL;
-    /* Where the bus is out of sight, the variable is the likelier reason for CUDA's finding none.
-     */
-    if (visible && probe_found_no_gpu(report))
+    if (visible && probe_found_no_gpu(report) &&
+        !(report->bus.visible && visible_devices_select_a_gpu(report, visible)))
         return verdict_new(DRIVER_NO_GPU, "no-gpu", NULL, "unset CUDA_VISIBLE_DEVICES",
                            "No NVIDIA GPU was found, with CUDA_VISIBLE_DEVICES set to %s.",
                            shell_quote(visible));
-    return verdict_new(DRIVER_NO_GPU, "no-gpu", NULL, NULL, "This machine has no NVIDIA GPU.");
+    return verdict_new(DRIVER_NO_GPU, "no-gpu", NULL, NULL, "%s",
+                       report->bus.visible ? "This machine has no NVIDIA GPU."
+                                           : "There is no NVIDIA GPU in sight: neither a PCI bus "
+                                             "nor NVIDIA's kernel module shows.");
 }
 
 const struct driver_verdict *rule_nodes_refused(struct call *call,

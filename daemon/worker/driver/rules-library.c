@@ -37,6 +37,48 @@ static const char *hides(const char *better)
     return better ? pool_printf(" It hides %s, which would serve.", better) : "";
 }
 
+/* A libcuda that would serve, in a directory of the loader's but not under its soname; or NULL. */
+static const char *unlinked_library(const struct driver_report *report)
+{
+    const struct driver_tree *tree = &report->tree;
+    const struct strings lists[] = {loader_library_path(tree->loader),
+                                    loader_default_dirs(tree->loader)};
+    const char *names[] = {"libcuda.so", report->module.version
+                                             ? pool_printf("libcuda.so.%s", report->module.version)
+                                             : NULL};
+
+    for (size_t i = 0; i < LENGTH(lists); i++) {
+        ARRAY_FOR_EACH (dir, lists[i]) {
+            for (size_t j = 0; j < LENGTH(names) && names[j]; j++) {
+                struct driver_library other =
+                    library_describe(tree, loader_examine(tree->loader, path_join(*dir, names[j])));
+
+                if (library_is_usable(&other) &&
+                    library_fit(&other, report->platform, report->module.version) != FIT_NONE)
+                    return other.path;
+            }
+        }
+    }
+    return NULL;
+}
+
+const struct driver_verdict *rule_library_unlinked(UNUSED struct call *call,
+                                                   const struct driver_report *report)
+{
+    const char *path =
+        !report->library.real_path && report->tree.view ? unlinked_library(report) : NULL;
+
+    if (!path)
+        return NULL;
+    return verdict_new(DRIVER_NO_LIBRARY, "library-missing", path,
+                       pool_printf("sudo ln -sf %s %s && sudo ldconfig",
+                                   shell_quote(path_name(path)),
+                                   shell_quote(path_join(path_parent(path), LIBCUDA))),
+                       "The driver's library is at %s, but programs ask for " LIBCUDA
+                       ", and that link is missing or dead.",
+                       path);
+}
+
 const struct driver_verdict *rule_library_missing(struct call *call,
                                                   const struct driver_report *report)
 {
@@ -72,7 +114,8 @@ const struct driver_verdict *rule_library_missing(struct call *call,
 static bool is_stub(const struct driver_report *report)
 {
     if (report->probe.kind == OUTCOME_REFUSED)
-        return report->probe.code == CUDA_STUB_LIBRARY;
+        return report->probe.code == CUDA_STUB_LIBRARY ||
+               (report->probe.code == CUDA_OLD_STUB && report->library.stub);
     return report->library.stub &&
            (report->probe.kind == OUTCOME_MISSING_SYMBOL || !probe_failed(report));
 }

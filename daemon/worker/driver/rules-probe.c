@@ -1,4 +1,6 @@
 /* Faults that show in what the probe met, once the files have been cleared. */
+#include <string.h>
+
 #include "common/text.h"
 #include "driver/remedy.h"
 #include "driver/rules.h"
@@ -23,16 +25,37 @@ const struct driver_verdict *rule_probe_cut_short(struct call *call,
     return NULL;
 }
 
+const char *visible_devices(struct call *call, const struct driver_report *report)
+{
+    return report->of_caller ? call_getenv(call, "CUDA_VISIBLE_DEVICES") : NULL;
+}
+
+bool visible_devices_select_a_gpu(const struct driver_report *report, const char *visible)
+{
+    const char *first = pool_strndup(visible, strcspn(visible, ","));
+    struct gpus known = gpus_of_nvml(report->probe.report);
+    uint64_t ordinal;
+
+    if (text_to_number(first, UINT64_MAX, &ordinal) == 0)
+        return ordinal < MAXIMUM(known.count, 1);
+    ARRAY_FOR_EACH (gpu, known)
+        if (gpu->uuid && text_after(first, "GPU-") && text_after(gpu->uuid, first))
+            return true;
+    return false;
+}
+
+/* Schedulers set the variable for every job, so its being set is no reason to blame it. */
 const struct driver_verdict *rule_gpus_hidden(struct call *call, const struct driver_report *report)
 {
-    const char *visible = report->of_caller ? call_getenv(call, "CUDA_VISIBLE_DEVICES") : NULL;
+    const char *visible = visible_devices(call, report);
     const char *fix = "unset CUDA_VISIBLE_DEVICES";
 
     if (visible && !*visible)
         return verdict_new(DRIVER_NO_DEVICE, "gpus-hidden", NULL, fix,
                            "CUDA_VISIBLE_DEVICES is set but empty, which hides every GPU. Unset, "
                            "it would hide none.");
-    if (visible && (probe_found_no_gpu(report) || report->probe.code == CUDA_INVALID_DEVICE))
+    if (visible && (*visible == '-' || report->probe.code == CUDA_INVALID_DEVICE ||
+                    (probe_found_no_gpu(report) && !visible_devices_select_a_gpu(report, visible))))
         return verdict_new(DRIVER_NO_DEVICE, "gpus-hidden", NULL, fix,
                            "CUDA_VISIBLE_DEVICES is %s, which selects no usable GPU.",
                            shell_quote(visible));
@@ -45,7 +68,7 @@ const struct driver_verdict *rule_no_usable_gpu(UNUSED struct call *call,
     if (!probe_found_no_gpu(report))
         return NULL;
 
-    struct gpus known = gpus_of_machine(report->probe.report);
+    struct gpus known = gpus_of_nvml(report->probe.report);
     ARRAY_FOR_EACH (gpu, known)
         if (gpu->mig_enabled && !gpu->mig.count)
             return verdict_new(DRIVER_NO_DEVICE, "mig-empty", NULL,
@@ -84,6 +107,11 @@ static const struct driver_verdict *init_failed(const struct driver_report *repo
                        report->probe.summary, *explanation ? " " : "", explanation);
 }
 
+static const char *on_host(struct call *call, const char *fix)
+{
+    return platform_is_container(call) ? pool_printf("# On the host:\n%s", fix) : fix;
+}
+
 static const struct driver_verdict *sandbox_refuses(const struct driver_report *report)
 {
     const char *refused = json_get_string(report->probe.report, "refused");
@@ -111,7 +139,8 @@ const struct driver_verdict *rule_init_refused(struct call *call,
         return sandbox_refuses(report);
     if (code == CUDA_SYSTEM_NOT_READY)
         return init_failed(
-            report, "fabric-not-ready", "sudo systemctl enable --now nvidia-fabricmanager",
+            report, "fabric-not-ready",
+            on_host(call, "sudo systemctl enable --now nvidia-fabricmanager"),
             report->bus.switches
                 ? "This machine has NVSwitches, so Fabric Manager must run, at the driver's "
                   "version."
@@ -122,16 +151,17 @@ const struct driver_verdict *rule_init_refused(struct call *call,
             "echo quit | sudo nvidia-cuda-mps-control; sudo nvidia-cuda-mps-control -d",
             "The Multi-Process Service does not answer.");
     if (code == CUDA_NOT_LICENSED)
-        return init_failed(report, "not-licensed", "sudo systemctl restart nvidia-gridd",
+        return init_failed(report, "not-licensed",
+                           on_host(call, "sudo systemctl restart nvidia-gridd"),
                            "This virtual GPU has no licence.");
     if (code == CUDA_NOT_INITIALIZED && has_uvm && !text_equal(hmm_off, "Y") &&
         !text_equal(report->module.flavor, "proprietary"))
         return init_failed(report, "uvm-hmm",
-                           "echo 'options nvidia_uvm uvm_disable_hmm=1' | sudo tee "
-                           "/etc/modprobe.d/nvidia-uvm-hmm.conf\n" RELOAD_UVM,
+                           on_host(call, "echo 'options nvidia_uvm uvm_disable_hmm=1' | sudo tee "
+                                         "/etc/modprobe.d/nvidia-uvm-hmm.conf\n" RELOAD_UVM),
                            "Turning off HMM in nvidia_uvm is the likely cure.");
     if (code == CUDA_UNKNOWN && has_uvm)
-        return init_failed(report, "uvm-broken", RELOAD_UVM,
+        return init_failed(report, "uvm-broken", on_host(call, RELOAD_UVM),
                            "The usual cause is nvidia_uvm, left broken by a suspend.");
     return init_failed(report, "init-refused", REMEDY_KERNEL_LOG, "");
 }
