@@ -4,6 +4,17 @@
 #include "client/cli/publish.h"
 #include "common/text.h"
 
+/* A flaw's message starts by saying where it is, which need not be said twice. */
+static void print_entry(struct output *out, const cJSON *entry)
+{
+    const char *place = json_get_string(entry, "entry");
+    const char *message = json_get_string(entry, "message") ?: "";
+
+    if (place)
+        fprintf(out->file, "  %s: %s\n", styled(out, STYLE_DIM, place),
+                safe(text_after(message, pool_printf("in %s, ", place)) ?: message));
+}
+
 static void print_problem(struct output *out, const cJSON *problem)
 {
     const cJSON *entries = json_get(problem, "entries");
@@ -12,10 +23,7 @@ static void print_problem(struct output *out, const cJSON *problem)
     fprintf(out->file, "%s %s\n", styled(out, STYLE_BAD, json_get_string(problem, "id")),
             safe_field(problem, "message"));
     cJSON_ArrayForEach (entry, entries)
-        if (json_get_string(entry, "entry"))
-            fprintf(out->file, "  %s: %s\n",
-                    styled(out, STYLE_DIM, json_get_string(entry, "entry")),
-                    safe_field(entry, "message"));
+        print_entry(out, entry);
     print_lines(out, "    ", json_get_string(problem, "fix"));
 }
 

@@ -7,7 +7,7 @@ import pytest
 
 from fakes import elf
 from fakes.containers import Runtimes, add_rest, make_image
-from fakes.driver import LIBDIR, VERSION, DriverTree
+from fakes.driver import LIBDIR, TWO_GPUS, VERSION, DriverTree
 from harness import write
 
 pytest_plugins = ["fakes.machine"]
@@ -51,6 +51,7 @@ FLAWS = {
     "variable": ("DEVICES=void", "DEVICES", "NAME=VALUE"),
     "number": ("438", "rw", "whole number"),
     "syntax": ("    env:", "\tenv:", "line 12"),
+    "merge": ("    env:", "    <<: text\n    env:", "only mappings"),
     "shape": ("[ro, bind]", "ro", "must be a list"),
 }
 
@@ -82,6 +83,34 @@ def test_sound_specs(cudaq, tree, verify):
     assert verify() == verify(SPEC.replace('"0"', "0")) == verify(TOO_NEW) == {}
     assert verify(cudaq("cdi", "--capabilities=all", root=tree.root).stdout) == {}
     assert PATH in cudaq("cdi", "--verify", PATH, root=tree.root, status=0).stdout
+
+
+@pytest.mark.parametrize("edits, stale", [
+    ("{<<: *edits, env: NULL}", 2), ("{<<: [{env: [A=b]}, *edits]}", 2),
+    ("{deviceNodes: [{path: /dev/nvidiactl}], <<: *edits}", 1),
+])
+def test_yaml_merges(tree, verify, edits, stale):
+    tree.remove("dev/nvidia0")
+    problems = verify(SPEC.replace("*edits", edits))
+    assert list(problems) == ["cdi-stale"] and len(problems["cdi-stale"]["entries"]) == stale
+
+
+def test_an_emptied_library_and_a_remedy_that_loses_no_capability(tree, verify):
+    write(tree / WAYLAND)
+    stale = verify()["cdi-stale"]
+    assert f"{WAYLAND} is empty" in stale["message"] and "--capabilities all" in stale["fix"]
+
+
+def test_a_uuid_whose_node_is_now_another_gpus(cudaq, tmp):
+    tree = DriverTree(tmp / "root", TWO_GPUS).install()
+    spec = cudaq("cdi", root=tree.root, status=0).stdout
+    write(tree / PATH, spec)
+    cudaq("cdi", "--verify", PATH, root=tree.root, status=0)
+    write(tree / PATH, spec.replace("/dev/nvidia1", "/dev/nvidia0"))
+    problem, = cudaq.json("cdi", "--verify", PATH, root=tree.root, status=1)["problems"]
+    assert problem["id"] == "cdi-wrong-gpu"
+    assert [entry["message"] for entry in problem["entries"]] == [
+        f"/dev/nvidia0 is {TWO_GPUS[1].uuid}, not {TWO_GPUS[0].uuid}"]
 
 
 def test_each_stale_entry_is_named(cudaq, tree, verify):

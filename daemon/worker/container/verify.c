@@ -8,15 +8,20 @@
 #include "common/map.h"
 #include "common/text.h"
 #include "container/podman.h"
+#include "driver/gpus.h"
 #include "driver/library.h"
 #include "driver/module.h"
 
 #define ENTRIES_IN_MESSAGE 3
+#define GPU_UUID_SIZE 40
 
 struct verifier {
     struct call *call;
     struct verification result;
-    const struct podman *podman; /* Found when first needed. */
+
+    /* These are found when first needed. */
+    const struct podman *podman;
+    struct gpus gpus;
 };
 
 static const char *remedy_regenerate(const struct spec_file *file)
@@ -24,11 +29,13 @@ static const char *remedy_regenerate(const struct spec_file *file)
     const char *path = shell_quote(file->path);
 
     if (text_equal(file->spec.kind, CDI_OWN_KIND))
-        return pool_printf("sudo cudaq cdi --output %s", path);
+        return pool_printf("# With any --devices and --capabilities that it was made with:\n"
+                           "sudo cudaq cdi --output %s",
+                           path);
     if (text_equal(file->spec.kind, "nvidia.com/gpu"))
         return pool_printf(
             "# Generate it again with nvidia-ctk, or replace it by one without hooks:\n"
-            "sudo cudaq cdi --cdi-kind nvidia.com/gpu --output %s",
+            "sudo cudaq cdi --cdi-kind nvidia.com/gpu --capabilities all --output %s",
             path);
     return "# Generate it again with its vendor's tool, or remove it.";
 }
@@ -146,6 +153,8 @@ static const char *why_stale(struct call *call, const struct cdi_reference *refe
     if (reference->use == CDI_NODE)
         return S_ISCHR(mode) || S_ISBLK(mode) || S_ISFIFO(mode) || call->root ? NULL
                                                                               : "is no device node";
+    if (S_ISREG(mode) && !file.stat.st_size && strstr(path_name(reference->path), ".so"))
+        return "is empty";
 
     const char *version = driver_version_of(call, file.real_path);
     const char *loaded = version ? module_loaded_version(call->view) : NULL;
@@ -175,7 +184,7 @@ static void check_numbers(struct verifier *verifier, const struct spec_file *fil
     ARRAY_FOR_EACH (node, file->spec.references) {
         struct view_file found;
 
-        if (node->major <= 0 || *node->path != '/' ||
+        if (node->major <= 0 || node->minor < 0 || *node->path != '/' ||
             view_stat(verifier->call->view, node->path, &found) < 0 ||
             !(S_ISCHR(found.stat.st_mode) || S_ISBLK(found.stat.st_mode)))
             continue;
@@ -189,6 +198,38 @@ static void check_numbers(struct verifier *verifier, const struct spec_file *fil
     }
     verifier_report(verifier, file, problem,
                     "records device numbers that have changed, so containers get the wrong device");
+}
+
+/* The GPU whose node is at @path, or NULL. Asking wakes the GPUs. */
+static const struct gpu *gpu_at(struct verifier *verifier, const char *path)
+{
+    if (!verifier->gpus.count) {
+        verifier->gpus = gpus_of_module(verifier->call->view);
+        gpus_complete(&verifier->gpus, verifier->call->view);
+    }
+    ARRAY_FOR_EACH (gpu, verifier->gpus)
+        if (text_equal(path_name(path), pool_printf("nvidia%d", gpu->minor)))
+            return gpu;
+    return NULL;
+}
+
+/* Minors are dealt anew at each boot, and cards get swapped. */
+static void check_identities(struct verifier *verifier, const struct spec_file *file)
+{
+    struct spec_problem problem = {"cdi-wrong-gpu"};
+
+    ARRAY_FOR_EACH (node, file->spec.references) {
+        bool by_uuid = node->use == CDI_NODE && node->device && text_after(node->device, "GPU-") &&
+                       strlen(node->device) == GPU_UUID_SIZE;
+        const struct gpu *gpu = by_uuid ? gpu_at(verifier, node->path) : NULL;
+
+        if (gpu && gpu->uuid && strcasecmp(gpu->uuid, node->device) != 0)
+            ARRAY_PUSH(problem.entries,
+                       {node->entry, node->path,
+                        pool_printf("%s is %s, not %s", node->path, gpu->uuid, node->device)});
+    }
+    verifier_report(verifier, file, problem,
+                    "names GPUs whose nodes have changed, so containers get the wrong one");
 }
 
 /* The devices that @file defines and @other does too. Runtimes never see those of a flawed file. */
@@ -234,6 +275,7 @@ static void verifier_check(struct verifier *verifier, const struct spec_file *fi
     check_age(verifier, file);
     check_paths(verifier, file);
     check_numbers(verifier, file);
+    check_identities(verifier, file);
 }
 
 static struct spec_file spec_file_read(struct view *view, const char *path)

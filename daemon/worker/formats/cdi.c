@@ -143,6 +143,15 @@ static bool has_edits(const cJSON *device)
     return false;
 }
 
+/* A device's edits have just been read, so its references are the last. */
+static void claim_references(struct reading *reading, const char *name, const char *entry)
+{
+    struct cdi_reference *references = reading->spec.references.items;
+
+    for (size_t i = reading->spec.references.count; i-- && text_after(references[i].entry, entry);)
+        references[i].device = name;
+}
+
 static void take_device(struct reading *reading, const cJSON *device, const char *entry)
 {
     const char *name = get_text(device, "name");
@@ -151,6 +160,7 @@ static void take_device(struct reading *reading, const cJSON *device, const char
         flaw(reading, entry, "the device has no edits");
     if (!name)
         return;
+    claim_references(reading, name, entry);
     if (!cdi_is_device_name(name))
         flaw(reading, entry, pool_printf("\"%s\" is no valid name", name));
     if (map_get(&reading->names, name)) {

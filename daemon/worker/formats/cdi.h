@@ -35,6 +35,7 @@ struct cdi_reference {
     enum cdi_use use;
     const char *path;
     int64_t major, minor; /* As recorded for a node. A major of 0 is none. */
+    const char *device;   /* The name of the device that has it; NULL if all do. */
 };
 
 struct cdi_spec {

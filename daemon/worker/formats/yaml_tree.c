@@ -42,10 +42,22 @@ static bool reader_advance(struct reader *reader)
 static cJSON *read_scalar(const yaml_event_t *event)
 {
     const char *text = (const char *)event->data.scalar.value;
-    bool null = !*text || text_equal(text, "~") || text_equal(text, "null");
+    bool null = !*text || text_equal(text, "~") || text_equal(text, "null") ||
+                text_equal(text, "Null") || text_equal(text, "NULL");
 
     return null && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? cJSON_CreateNull()
                                                                        : cJSON_CreateString(text);
+}
+
+/* A shallow copy: the tree is never changed or freed, so its parts can be shared. */
+static cJSON *share(const cJSON *value)
+{
+    cJSON *copy = cJSON_CreateNull();
+
+    copy->type = value->type;
+    copy->child = value->child;
+    copy->valuestring = value->valuestring;
+    return copy;
 }
 
 static cJSON *read_alias(struct reader *reader)
@@ -56,13 +68,7 @@ static cJSON *read_alias(struct reader *reader)
     if (!anchor)
         return reader_fail(reader, event->start_mark, "an alias has no anchor");
     reader->nodes += anchor->nodes;
-
-    /* A shallow copy: the tree is never changed or freed, so its parts can be shared. */
-    cJSON *copy = cJSON_CreateNull();
-    copy->type = anchor->value->type;
-    copy->child = anchor->value->child;
-    copy->valuestring = anchor->value->valuestring;
-    return copy;
+    return share(anchor->value);
 }
 
 static cJSON *read_node(struct reader *reader, int depth);
@@ -77,9 +83,38 @@ static cJSON *read_sequence(struct reader *reader, int depth)
     return array;
 }
 
+/* Adds the members of the mapping @source that @keys lacks. Returns false if it is no mapping. */
+static bool merge_mapping(cJSON *object, struct map *keys, const cJSON *source)
+{
+    const cJSON *member;
+
+    if (!cJSON_IsObject(source))
+        return false;
+    cJSON_ArrayForEach (member, source) {
+        if (!map_get(keys, member->string))
+            cJSON_AddItemToObject(object, member->string, share(member));
+        map_put(keys, member->string, member->string);
+    }
+    return true;
+}
+
+/* The value of "<<" is a mapping or a list of them, of which the earlier wins. */
+static bool merge(cJSON *object, struct map *keys, const cJSON *value)
+{
+    const cJSON *source;
+
+    if (!cJSON_IsArray(value))
+        return merge_mapping(object, keys, value);
+    cJSON_ArrayForEach (source, value)
+        if (!merge_mapping(object, keys, source))
+            return false;
+    return true;
+}
+
 static cJSON *read_mapping(struct reader *reader, int depth)
 {
     cJSON *object = cJSON_CreateObject();
+    const cJSON *merged = NULL;
     struct map keys = {0};
 
     while (reader_advance(reader) && reader->event.type != YAML_MAPPING_END_EVENT) {
@@ -91,10 +126,17 @@ static cJSON *read_mapping(struct reader *reader, int depth)
         if (map_get(&keys, key))
             return reader_fail(reader, mark, pool_printf("the key \"%s\" is repeated", key));
         map_put(&keys, key, key);
-        if (!reader_advance(reader) ||
-            !cJSON_AddItemToObject(object, key, read_node(reader, depth + 1)))
+
+        cJSON *value = reader_advance(reader) ? read_node(reader, depth + 1) : NULL;
+        if (!value)
             return NULL;
+        if (text_equal(key, "<<"))
+            merged = value;
+        else
+            cJSON_AddItemToObject(object, key, value);
     }
+    if (merged && !merge(object, &keys, merged))
+        return reader_fail(reader, reader->event.start_mark, "only mappings can be merged");
     return object;
 }
 
