@@ -29,7 +29,8 @@ struct publisher {
     struct buffer fingerprint; /* Of the files that it came from. */
     bool outdated;             /* The worker has failed since. */
     bool rivalled;
-    struct stat directory;
+    struct stat directory; /* These two as last seen. */
+    struct stat file;
 };
 
 /* Makes @kept hold @value as text, and says whether that changed it. */
@@ -101,8 +102,7 @@ static void publisher_withdraw(const struct publisher *publisher, bool anyhow)
         cli_warn("cannot remove the stale %s: %m", publisher->path);
 }
 
-/* Returns the path of another file beside the output that defines one of @spec's devices, or NULL.
- */
+/* The path of another file beside the output that defines one of @spec's devices, or NULL. */
 static const char *publisher_find_rival(const struct publisher *publisher, const cJSON *spec)
 {
     const char *directory = path_parent(publisher->path);
@@ -197,16 +197,25 @@ static int publisher_round(struct publisher *publisher)
     return status;
 }
 
-/* Whether a file has come or gone beside the output since the last call. */
+/* Updates @seen, and says whether @path has been written to, replaced or removed since. */
+static bool has_changed(const char *path, struct stat *seen)
+{
+    struct stat before = *seen;
+
+    if (stat(path, seen) < 0 || !(S_ISREG(seen->st_mode) || S_ISDIR(seen->st_mode)))
+        *seen = (struct stat){0};
+    return seen->st_ino != before.st_ino || seen->st_mtime != before.st_mtime ||
+           seen->st_mtim.tv_nsec != before.st_mtim.tv_nsec;
+}
+
+/* Whether the output has changed, or a file has come or gone beside it, since the last call. */
 static bool publisher_glance(struct publisher *publisher)
 {
-    struct stat before = publisher->directory;
-    struct stat *now = &publisher->directory;
+    if (!publisher->path)
+        return false;
 
-    if (!publisher->path || stat(path_parent(publisher->path), now) < 0)
-        *now = (struct stat){0};
-    return now->st_ino != before.st_ino || now->st_mtime != before.st_mtime ||
-           now->st_mtim.tv_nsec != before.st_mtim.tv_nsec;
+    bool beside = has_changed(path_parent(publisher->path), &publisher->directory);
+    return has_changed(publisher->path, &publisher->file) || beside;
 }
 
 /* Files alone make a fingerprint, so following it never has anyone probe the GPU. */
@@ -299,6 +308,8 @@ int publish_run(struct invocation *invocation)
     };
     int status = invocation_fork(&publisher.own, invocation);
 
+    /* Every user's runtime reads the spec, and only its owner may change it. */
+    umask(022);
     if (status == EXIT_YES &&
         (status = invocation_fork(&publisher.reader, invocation)) == EXIT_YES) {
         cudaq_client_set_root(publisher.reader.client, NULL);

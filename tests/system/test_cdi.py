@@ -69,6 +69,13 @@ def test_a_drop_in_refuses_to_stand_beside_a_rival(cudaq, tree, tmp, watch):
     assert str(rival) in done.stderr and not ours.exists() and rival.read_text() == RIVAL
 
 
+@pytest.mark.parametrize("umask", ["077", "000"])
+def test_all_may_read_the_spec_and_only_its_owner_write(cudaq, tree, tmp, umask):
+    cudaq("cdi", "--output", tmp / "new.json", root=tree.root, status=0,
+          wrapper=["/bin/sh", "-c", f'umask {umask}; exec "$@"', "sh"])
+    assert (tmp / "new.json").stat().st_mode & 0o777 == 0o644
+
+
 def test_what_is_no_rival(cudaq, tree, tmp):
     rival = write(tmp / "cdi/nvidia.yaml", RIVAL)
     write(tmp / "cdi/nvidia.yaml.old", RIVAL)
@@ -158,6 +165,17 @@ def test_a_watch_gives_way_to_a_later_rival_and_comes_back(cudaq, tree, tmp):
         wait_for(lambda: not ours.exists() and str(rival) in watch.stderr, "the spec to go")
         rival.unlink()
         wait_for(ours.exists, "the spec to come back")
+
+
+def test_a_watch_mends_a_spec_that_is_overwritten_in_place(cudaq, tree, tmp):
+    ours = tmp / "cdi/ours.json"
+    ours.parent.mkdir()
+    with cudaq.watch("cdi", "--output", ours, root=tree.root):
+        spec = wait_for(lambda: text_of(ours), "the spec")
+        for _ in range(2):  # The first may be seen by the directory's time, which its making set.
+            with open(ours, "w") as file:
+                file.write("{}")
+            wait_for(lambda: text_of(ours) == spec, "the spec to be mended")
 
 
 def test_a_watch_to_standard_output(cudaq, tree):
