@@ -112,6 +112,13 @@ def test_a_stub_on_the_library_path(check, image):
     assert "stub" in checks["image-shadow"]["message"]
 
 
+def test_a_stub_that_only_the_unversioned_name_finds(check, image):
+    stubs = "/usr/local/cuda/lib64/stubs"
+    driver.stub(image / stubs[1:] / "libcuda.so")
+    shadow = check(f"--image-env=LD_LIBRARY_PATH={stubs}", ok=True)["image-shadow"]
+    assert (shadow["status"], shadow["path"]) == ("warning", f"{stubs}/libcuda.so")
+
+
 def test_the_callers_variables_are_not_the_images(check, image):
     driver.stub(image / "stubs/libcuda.so.1")
     check("--env=LD_LIBRARY_PATH=/stubs", ok=True)
@@ -149,6 +156,14 @@ def test_wrong_usage(cudaq, host, image, args):
     assert "image" in cudaq("check", *args, root=host.root, status=2).stderr
 
 
+@pytest.mark.parametrize("files, words", [(["config.json", "rootfs/bin/sh"], "name its rootfs"),
+                                          (["oci-layout", "blobs/sha256/0"], "unpack it")])
+def test_packaging_is_no_image(cudaq, host, files, words):
+    for name in files:
+        write(host / "image" / name, "{}")
+    assert words in cudaq("check", "--image=/image", root=host.root, status=2).stderr
+
+
 def test_nothing_in_it_is_run_or_written(cudaq, machine, tmp):
     machine.install()
     image, mark = make_image(tmp / "image"), tmp / "mark"
@@ -184,11 +199,14 @@ def placeholder_under_the_mount(image):
      "of the driver 550.54.15"),
     (lambda image: link(image / LIBDIR[1:] / "libcuda.so.1", "gone"), "fail", "leads nowhere"),
     (lambda image: (image / "usr/lib/libcuda.so.1").mkdir(), "fail", "a directory"),
+    (lambda image: write(image / "etc/OpenCL"), "fail", "/etc/OpenCL is no directory"),
+    (lambda image: link(image / "etc/OpenCL", "gone"), "fail", "/etc/OpenCL is a link that"),
     (placeholder_under_the_mount, "warning", "mounted over it"),
     (lambda image: link(image / LIBDIR[1:] / "libcuda.so", "libcuda.so.1"), "pass", "the host's"),
-], ids=["placeholder", "own", "dangling", "directory", "covered", "revived"])
+], ids=["placeholder", "own", "dangling", "directory", "file-on-the-way", "dangling-on-the-way",
+        "covered", "revived"])
 def test_a_real_container_bears_out_the_verdict(cudaq, machine, tmp, spoil, status, words):
-    machine.install()
+    write(machine.install() / "etc/OpenCL/vendors/nvidia.icd", "libnvidia-opencl.so.1")
     image = make_image(tmp / "image")
     spoil(image)
     result = cudaq.json("check", "--image", image, wrapper=machine.wrapper)

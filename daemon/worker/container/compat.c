@@ -101,8 +101,8 @@ int check_compat(struct checks *checks, const struct image *image, int level)
         check.status = CHECK_WARNING;
         check.fix = remedy_use(image, &library);
         checks_add(checks, check,
-                   "It is needed and allowed, but not on the loader's path. What follows assumes "
-                   "that it is put there.");
+                   "It is needed and allowed, but not on the loader's path. The image's CUDA is "
+                   "judged as if it were put there.");
         return MAXIMUM(library.level, host);
     }
     return image->driver.level;

@@ -49,12 +49,21 @@ static cJSON *params_with_requirements(const cJSON *params, const cJSON *env)
     return all;
 }
 
-struct image *image_open(struct call *call)
+/* Returns NULL, or what @view is if it is a container's packaging and not its files. */
+static const char *describe_packaging(struct view *view)
 {
-    const char *named = json_get_string(call->params, "image");
-    const char *path = named && *named ? call_absolute_path(call, named) : NULL;
-    struct config *config = POOL_NEW(struct config);
-    struct image *image = POOL_NEW(struct image);
+    if (view_exists(view, "/usr") || view_exists(view, "/bin"))
+        return NULL;
+    if (view_is_file(view, "/config.json") && view_is_directory(view, "/rootfs"))
+        return "an OCI bundle; name its rootfs";
+    if (view_is_file(view, "/oci-layout") || view_is_file(view, "/manifest.json"))
+        return "an image in layers; unpack it, or name what `podman image mount` prints";
+    return NULL;
+}
+
+/* Returns NULL after call_fail(). */
+static struct view *enter_image(struct call *call, const char *named, const char *path)
+{
     struct view *view;
 
     if (!path || view_enter(&view, call->view, path) < 0 ||
@@ -63,6 +72,23 @@ struct image *image_open(struct call *call)
                   "--image needs the directory of an unpacked image, not \"%s\"", named ?: "");
         return NULL;
     }
+
+    const char *packaging = describe_packaging(view);
+    if (packaging)
+        call_fail(call, ERROR_PARAMS, "the --image \"%s\" is %s", named, packaging);
+    return packaging ? NULL : view;
+}
+
+struct image *image_open(struct call *call)
+{
+    const char *named = json_get_string(call->params, "image");
+    const char *path = named && *named ? call_absolute_path(call, named) : NULL;
+    struct config *config = POOL_NEW(struct config);
+    struct image *image = POOL_NEW(struct image);
+    struct view *view = enter_image(call, named, path);
+
+    if (!view)
+        return NULL;
     if (json_get_bool(call->params, "launch")) {
         call_fail(call, ERROR_PARAMS, "--launch runs a kernel, and nothing in an --image is run");
         return NULL;

@@ -1,5 +1,4 @@
-/* What an image has in the way of the mounts, and which of its own files the loader would prefer.
- */
+/* What an image has in the way of the mounts, and which of its files the loader would prefer. */
 #include "common/text.h"
 #include "container/image.h"
 
@@ -56,23 +55,44 @@ const struct object *image_find_shadow(const struct image *image, const char *so
     return path && !is_covered(image, path) ? loader_examine(image->tree.loader, path) : NULL;
 }
 
-/* Returns NULL if @mount can be made at @path. */
-static const char *obstacle_at(const struct image *image, const struct mount *mount,
-                               const char *path)
+/* Whether the runtime makes @target: podman makes /run, and any makes the way to a mount. */
+static bool will_be_made(const struct image *image, const char *target)
 {
-    struct view *view = image->tree.view;
+    ARRAY_FOR_EACH (mount, image->plan->mounts)
+        ARRAY_FOR_EACH (path, (*mount)->container_paths)
+            if (path_below(path_parent(*path), target))
+                return true;
+    return is_covered(image, target) || text_equal(target, "/run");
+}
+
+static bool is_dead_link(const struct image *image, const char *path)
+{
     const char *target;
 
-    if (view_is_directory(view, path) &&
+    if (view_exists(image->tree.view, path) || view_read_link(image->tree.view, path, &target) < 0)
+        return false;
+    target = path_tidy(*target == '/' ? target : path_join(path_parent(path), target));
+    return text_equal(target, path) || !will_be_made(image, target);
+}
+
+/* Returns NULL if @mount can be made at *@path. Else that becomes the path of the obstacle. */
+static const char *obstacle_at(const struct image *image, const struct mount *mount,
+                               const char **path)
+{
+    struct view *view = image->tree.view;
+
+    if (view_is_directory(view, *path) &&
         !view_is_directory(image->plan->call->view, mount->host_path))
         return "a directory";
-    if (view_exists(view, path) || view_read_link(view, path, &target) < 0)
-        return NULL;
+    for (const char *step = *path; !text_equal(step, "/"); step = path_parent(step)) {
+        bool blocks = step != *path && view_exists(view, step) && !view_is_directory(view, step);
 
-    /* Another of the mounts may bring the link to life. */
-    target = path_tidy(*target == '/' ? target : path_join(path_parent(path), target));
-    return is_covered(image, target) && !text_equal(target, path) ? NULL
-                                                                  : "a link that leads nowhere";
+        if (blocks || is_dead_link(image, step)) {
+            *path = step;
+            return blocks ? "no directory" : "a link that leads nowhere";
+        }
+    }
+    return NULL;
 }
 
 void check_mount_points(struct checks *checks, const struct image *image)
@@ -80,14 +100,15 @@ void check_mount_points(struct checks *checks, const struct image *image)
     struct strings told = {0};
 
     ARRAY_FOR_EACH (mount, image->plan->mounts) {
-        ARRAY_FOR_EACH (path, (*mount)->container_paths) {
-            const char *obstacle = obstacle_at(image, *mount, *path);
-            struct check check = {"image-mount-point", path_name(*path), CHECK_FAIL, .fix = REBUILD,
-                                  .path = *path};
+        ARRAY_FOR_EACH (each, (*mount)->container_paths) {
+            const char *path = *each;
+            const char *obstacle = obstacle_at(image, *mount, &path);
+            struct check check = {"image-mount-point", path_name(path), CHECK_FAIL, .fix = REBUILD,
+                                  .path = path};
 
-            if (obstacle && strings_add(&told, place_of(image->tree.view, *path)))
+            if (obstacle && strings_add(&told, place_of(image->tree.view, path)))
                 checks_add(checks, check, "The image's %s is %s, so the container will not start.",
-                           *path, obstacle);
+                           path, obstacle);
         }
     }
 }
@@ -145,6 +166,28 @@ static void check_host_libcuda(struct checks *checks, const struct image *image)
                describe(&own));
 }
 
+/* Tells of the first of @mount's names, libcuda.so among them, that leads to the image's own. */
+static void check_names_of(struct checks *checks, const struct image *image,
+                           const struct mount *mount)
+{
+    const struct driver_library *libcuda = &image->libcuda;
+    const char *dir = plan_library_dirs(image->plan).items[0];
+
+    ARRAY_FOR_EACH (path, mount->container_paths) {
+        const char *name = path_name(*path);
+        if (!text_equal(path_parent(*path), dir))
+            continue;
+
+        /* What lies beside the image's own libcuda stands or falls with it. */
+        struct driver_library own = library_describe(&image->tree, image_find_shadow(image, name));
+        if (own.object &&
+            !(libcuda->object && text_equal(path_parent(own.path), path_parent(libcuda->path)))) {
+            check_shadow(checks, image, name, &own, CHECK_WARNING);
+            return;
+        }
+    }
+}
+
 void check_shadows(struct checks *checks, const struct image *image)
 {
     const struct driver_library *libcuda = &image->libcuda;
@@ -155,15 +198,6 @@ void check_shadows(struct checks *checks, const struct image *image)
         check_host_libcuda(checks, image);
     else if (!libcuda->compat)
         check_shadow(checks, image, LIBCUDA, libcuda, CHECK_FAIL);
-
-    /* What lies beside the image's own libcuda stands or falls with it. */
-    ARRAY_FOR_EACH (mount, image->plan->mounts) {
-        const char *soname = (*mount)->object ? (*mount)->object->elf.soname : NULL;
-        struct driver_library own =
-            library_describe(&image->tree, soname ? image_find_shadow(image, soname) : NULL);
-
-        if (own.object &&
-            !(libcuda->object && text_equal(path_parent(own.path), path_parent(libcuda->path))))
-            check_shadow(checks, image, soname, &own, CHECK_WARNING);
-    }
+    ARRAY_FOR_EACH (mount, image->plan->mounts)
+        check_names_of(checks, image, *mount);
 }
