@@ -129,6 +129,17 @@ def test_a_damaged_library_is_named(tree, mounts):
     assert "nvidia-nvvm" not in libraries(result) and warnings(result) == ["library-left-out"]
 
 
+@pytest.mark.parametrize("name, needless", [("nvidia-ml", "compute"), ("nvidia-nvvm", "utility")])
+def test_a_library_that_an_upgrade_left_behind_is_named(tree, mounts, name, needless):
+    tree.remove(f"{LIBDIR}/lib{name}.so*")
+    add_library(tree / LIBDIR, name, "550.54.15", "4" if name == "nvidia-nvvm" else "1")
+    result = mounts()
+    assert name not in libraries(result)
+    assert ["550.54.15" in item["message"] for item in result["warnings"]
+            if item["id"] == "library-left-out"] == [True]
+    assert "library-left-out" not in warnings(mounts("--capabilities", needless))
+
+
 def test_an_unknown_library_is_included_with_what_it_needs(tree, mounts):
     add_library(tree / LIBDIR, "nvidia-future", abi="7", needed=[f"libnvidia-tls.so.{VERSION}"])
     found = libraries(mounts())
@@ -170,7 +181,7 @@ def test_an_unusable_driver_gives_nothing(cudaq, tree, mounts, spoil, state):
 @pytest.mark.parametrize("devices, minors", [
     ("0", [1]), ("1", [0]), ("1,0,1", [1, 0]), ("all", [1, 0]), ("none", []),
     (TWO_GPUS[1].uuid, [0]), (TWO_GPUS[1].uuid.lower(), [0]), ("00000000:9F:00.0", [1]),
-    ("nvidia.com/gpu=1", [0]),
+    ("nvidia.com/gpu=1", [0]), (TWO_GPUS[1].uuid[:12], [0]), ("ALL", [1, 0]),
 ])
 def test_devices(tree, mounts, devices, minors):
     result = mounts("--devices", devices)
@@ -178,7 +189,7 @@ def test_devices(tree, mounts, devices, minors):
     assert [device["minor"] for device in result["devices"]] == minors and result["mounts"]
 
 
-@pytest.mark.parametrize("devices", ["", "void"])
+@pytest.mark.parametrize("devices", ["", "void", " , ", "nvidia.com/gpu=void"])
 def test_void_is_nothing_at_all(tree, mounts, devices):
     result = mounts("--devices", devices)
     assert result["mounts"] == result["device_nodes"] == result["env"] == []
@@ -186,7 +197,7 @@ def test_void_is_nothing_at_all(tree, mounts, devices):
 
 @pytest.mark.parametrize("option", ["--devices=2", "--devices=0:0", "--devices=GPU-",
                                     "--devices=-1", "--devices=../null", "--capabilities=gpu",
-                                    "--format=yaml"])
+                                    "--format=yaml", "--devices=none,0", "--devices=1,void"])
 def test_wrong_words(cudaq, tree, option):
     done = cudaq("mounts", option, root=tree.root, status=2)
     assert f'"{option.partition("=")[2]}"' in done.stderr and not done.stdout
@@ -196,8 +207,23 @@ def test_a_gpu_without_its_node(cudaq, tree, mounts):
     tree.remove("dev/nvidia1")
     result = mounts()
     assert nodes(result) == [*SHARED, "/dev/nvidia0"] and warnings(result) == ["device-left-out"]
-    done = cudaq("mounts", "--devices=0", root=tree.root, status=2)
-    assert "/dev/nvidia1 is missing" in done.stderr
+    result = mounts("--devices=1,0", status=1)
+    assert (result["state"], result["devices"], result["mounts"]) == ("no_device", [], [])
+    assert "/dev/nvidia1 is missing" in result["message"] and "nvidia-smi" in result["fix"]
+
+
+def test_a_start_that_two_uuids_share(cudaq, tree):
+    information = tree / f"proc/driver/nvidia/gpus/{TWO_GPUS[1].bus_id}/information"
+    start, uuid = TWO_GPUS[0].uuid[:12], TWO_GPUS[1].uuid
+    write(information, information.read_text().replace(uuid, start + uuid[12:]))
+    assert "several UUIDs" in cudaq("mounts", "--devices", start, root=tree.root, status=2).stderr
+
+
+def test_nvidia_smi_alone_needs_no_uvm(tree, mounts):
+    tree.remove("dev/nvidia-uvm*")
+    result = mounts("--capabilities=utility", "--devices=1")
+    assert nodes(result) == ["/dev/nvidiactl", "/dev/nvidia0"]
+    mounts("--capabilities=utility,video", status=1)
 
 
 def test_gpus_whose_nodes_cannot_be_told_apart_go_only_together(cudaq, tree, mounts):
@@ -267,6 +293,17 @@ def test_a_driver_root_apart_from_the_device_root(cudaq, tmp, mounts):
     device = cudaq.json("cdi", root=tree.root)["spec"]["devices"][0]
     assert device["containerEdits"] == {
         "deviceNodes": [{"path": "/dev/nvidia1", "hostPath": "/host/dev/nvidia1"}]}
+
+
+def test_a_driver_container_that_no_configuration_names(tree, mounts):
+    usual = bound(mounts("--capabilities=all"))
+    inside = tree / "run/nvidia/driver"
+    inside.mkdir(parents=True)
+    tree.remove("etc/ld.so.cache")
+    for name in ("usr", "lib", "etc"):
+        (tree / name).rename(inside / name)
+    assert bound(mounts("--capabilities=all")) == {
+        path: f"/run/nvidia/driver{source}" for path, source in usual.items()}
 
 
 def test_a_prefix_of_its_own(tmp, mounts):

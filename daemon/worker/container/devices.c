@@ -182,6 +182,20 @@ static const char *add_shared_nodes(const struct finder *finder)
     return control ?: plan->capabilities & CAPABILITY_COMPUTE ? uvm : NULL;
 }
 
+const struct driver_verdict *device_fault(const struct device *device)
+{
+    bool undivided = device->gpu->mig_enabled && !device->instance;
+    const char *fix = undivided ? pool_printf("# Make an instance of one of its profiles:\n"
+                                              "sudo nvidia-smi mig -i %d -lgip\n"
+                                              "sudo nvidia-smi mig -i %d -cgi PROFILE -C",
+                                              device->gpu->index, device->gpu->index)
+                                : MAKE_NODES;
+
+    return verdict_new(DRIVER_NO_DEVICE, "nodes-missing", NULL, fix,
+                       "Device %s cannot be given to a container: %s.", device->name,
+                       device->trouble);
+}
+
 const struct driver_verdict *devices_add(struct plan *plan)
 {
     struct call *call = plan->call;
@@ -208,10 +222,5 @@ const struct driver_verdict *devices_add(struct plan *plan)
     ARRAY_FOR_EACH (device, plan->devices)
         if (!(*device)->trouble)
             return NULL;
-
-    const struct device *first = plan->devices.items[0];
-    return verdict_new(DRIVER_NO_DEVICE, "nodes-missing", NULL,
-                       first->gpu->mig_enabled ? "sudo nvidia-smi -L" : MAKE_NODES,
-                       "No GPU can be given to a container. For GPU %s, %s.", first->name,
-                       first->trouble);
+    return device_fault(plan->devices.items[0]);
 }

@@ -41,14 +41,27 @@ static const struct wanted_file sockets[] = {
     {"nvidia-fabricmanager/socket", CAPABILITY_DEFAULT},
 };
 
-/* Splits @list at its colons, with "@" standing for @prefix. */
+/* What holds the "lib" that @library_dir is or lies in: /usr, or a prefix of the driver's own. */
+static const char *prefix_of(const char *library_dir)
+{
+    for (const char *dir = library_dir; !text_equal(dir, "/"); dir = path_parent(dir))
+        if (text_equal(path_name(dir), "lib") || text_equal(path_name(dir), "lib64"))
+            return path_parent(dir);
+    return path_parent(library_dir);
+}
+
+/* Splits @list at its colons. "@" stands for @prefix, and "^" for the same less a final /usr. */
 static struct strings dirs_around(const char *prefix, const char *list)
 {
-    struct strings dirs = strings_split(list, ":");
+    const char *top = text_equal(path_name(prefix), "usr") ? path_parent(prefix) : prefix;
+    struct strings parts = strings_split(list, ":");
+    struct strings dirs = {0};
 
-    ARRAY_FOR_EACH (dir, dirs)
-        if (**dir == '@')
-            *dir = path_tidy(path_join(prefix, *dir + 1));
+    ARRAY_FOR_EACH (part, parts) {
+        const char *base = **part == '@' ? prefix : **part == '^' ? top : NULL;
+
+        strings_add(&dirs, base ? path_tidy(path_join(base, *part + 1)) : *part);
+    }
     return dirs;
 }
 
@@ -69,11 +82,11 @@ static struct mount *add_file(struct plan *plan, enum mount_kind kind,
     return mount;
 }
 
-static void add_programs(struct plan *plan, const char *library_dir)
+static void add_programs(struct plan *plan, const char *prefix)
 {
-    struct strings dirs = dirs_around(path_parent(library_dir),
-                                      "@/bin:/usr/bin:/usr/sbin:/bin:/usr/local/bin:/opt/bin:"
-                                      "/run/current-system/sw/bin:" WSL_LIBRARY_DIR);
+    struct strings dirs =
+        dirs_around(prefix, "@/bin:/usr/bin:/usr/sbin:/bin:/usr/local/bin:/opt/bin:"
+                            "/run/current-system/sw/bin:" WSL_LIBRARY_DIR);
 
     for (const struct wanted_file *program = programs; program < programs + LENGTH(programs);
          program++)
@@ -98,19 +111,16 @@ static void add_firmware(struct plan *plan, const struct driver_tree *machine, c
     const char *custom =
         view_read_text(machine->view, "/sys/module/firmware_class/parameters/path");
     const char *kernel = view_read_text(machine->view, "/proc/sys/kernel/osrelease") ?: "";
-    const char *const dirs[] = {
-        path_join("/lib/firmware/updates", kernel),
-        "/lib/firmware/updates",
-        path_join("/lib/firmware", kernel),
-        "/lib/firmware",
-        "/usr/lib/firmware",
-        path_join(prefix, "firmware"),
-    };
+    struct strings dirs = dirs_around(
+        prefix, pool_printf("/lib/firmware/updates/%s:/lib/firmware/updates:/lib/firmware/%s:"
+                            "/lib/firmware:/usr/lib/firmware:@/firmware:@/lib/firmware:"
+                            "^/lib/firmware",
+                            kernel, kernel));
 
     if (custom && *custom == '/')
         add_firmware_in(plan, machine, custom);
-    for (size_t i = 0; i < LENGTH(dirs); i++)
-        add_firmware_in(plan, &plan->driver->tree, dirs[i]);
+    ARRAY_FOR_EACH (dir, dirs)
+        add_firmware_in(plan, &plan->driver->tree, *dir);
 }
 
 /*
@@ -176,7 +186,7 @@ static void add_configs_in(struct plan *plan, const struct wanted_file *config, 
 static void add_configs(struct plan *plan, const char *prefix)
 {
     struct strings dirs = dirs_around(
-        prefix, "/etc:@/etc:@/share:@:/usr/local/share:/usr/share:/run/opengl-driver/share");
+        prefix, "/etc:^/etc:@/share:@:/usr/local/share:/usr/share:/run/opengl-driver/share");
 
     for (const struct wanted_file *config = configs; config < configs + LENGTH(configs); config++)
         ARRAY_FOR_EACH (dir, dirs)
@@ -210,13 +220,14 @@ void files_add(struct plan *plan, const struct object *libcuda)
     const struct driver_tree *tree = &plan->driver->tree;
     const struct driver_tree machine = {.view = plan->call->view, .prefix = ""};
     const char *library_dir = path_parent(libcuda->real_path);
+    const char *prefix = prefix_of(library_dir);
 
-    add_programs(plan, library_dir);
+    add_programs(plan, prefix);
     if (plan->version)
-        add_firmware(plan, &machine, path_parent(library_dir));
+        add_firmware(plan, &machine, prefix);
     add_sockets(plan, tree);
     add_sockets(plan, &machine);
-    add_configs(plan, path_parent(library_dir));
+    add_configs(plan, prefix);
     add_file(plan, MOUNT_CONFIG, tree, path_join(library_dir, "nvoptix.bin"), CAPABILITY_DRAWING,
              "/usr/share/nvidia/nvoptix.bin");
     if (plan->version)

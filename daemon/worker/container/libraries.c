@@ -7,6 +7,17 @@
 #include "common/text.h"
 #include "container/sources.h"
 
+/* What distributions package apart from libcuda, so that it can fall behind. */
+static const char *const packaged_apart[] = {
+    LIBNVML,
+    "libnvidia-ptxjitcompiler.so.1",
+    "libnvidia-nvvm.so.4",
+    "libnvcuvid.so.1",
+    "libnvidia-encode.so.1",
+    "libEGL_nvidia.so.0",
+    "libGLX_nvidia.so.0",
+};
+
 struct candidate {
     const struct object *object;
     const char *name; /* As it was found. */
@@ -182,6 +193,22 @@ static void plan_add_library(struct plan *plan, const struct candidate *library)
         plan_bind_library(plan, mount, "gbm/nvidia-drm_gbm.so");
 }
 
+/* After half an upgrade the host has @soname, and a container would lack it with no word why. */
+static void warn_if_unfit(struct plan *plan, const char *soname)
+{
+    if (!(library_role_find(soname)->capabilities & plan->capabilities) ||
+        plan_find_library(plan, soname))
+        return;
+
+    struct driver_library own = library_find(plan->call, &plan->driver->tree, soname);
+    if (own.stub)
+        plan_warn(plan, "library-left-out", NULL, "%s is a stub, and is left out.", own.path);
+    else if (library_is_usable(&own) && own.version && plan->version)
+        plan_warn(plan, "library-left-out", NULL,
+                  "%s is of the driver %s, not of the loaded %s, and is left out.", own.path,
+                  own.version, plan->version);
+}
+
 void libraries_add(struct plan *plan)
 {
     struct candidates found = candidates_find(plan);
@@ -192,4 +219,6 @@ void libraries_add(struct plan *plan)
     ARRAY_FOR_EACH (library, found.all)
         if (library->wanted)
             plan_add_library(plan, library);
+    for (size_t i = 0; i < LENGTH(packaged_apart); i++)
+        warn_if_unfit(plan, packaged_apart[i]);
 }

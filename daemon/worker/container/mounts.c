@@ -115,8 +115,7 @@ static const char *csv_field(const char *key, const char *value)
     return pool_printf("\"%s=%s\"", key, strings_join(strings_split(value, "\""), "\"\""));
 }
 
-/* Unlike --volume, --mount does not make a directory on the host in place of a file that has gone.
- */
+/* Unlike --volume, --mount makes no directory on the host in place of a file that has gone. */
 static cJSON *render_flags(struct call *call, const struct plan *plan, struct node_grants nodes)
 {
     cJSON *flags = cJSON_CreateArray();
@@ -140,14 +139,6 @@ static cJSON *render_flags(struct call *call, const struct plan *plan, struct no
     return flags;
 }
 
-/* "void" and the empty text ask for nothing at all, and so need no driver. */
-static bool asks_for_nothing(const char *devices)
-{
-    const char *text = devices ? string_trim(devices) : "all";
-
-    return !*text || text_equal(text, "void");
-}
-
 static cJSON *mounts_run(struct call *call)
 {
     const char *format = json_get_string(call->params, "format") ?: "json";
@@ -160,8 +151,6 @@ static cJSON *mounts_run(struct call *call)
     struct plan *plan = plan_from_params(call, &chosen);
     if (!plan)
         return NULL;
-    if (asks_for_nothing(json_get_string(call->params, "devices")))
-        *plan = (struct plan){call, plan->driver, .ok = true, .verdict = plan->verdict};
 
     struct node_grants nodes = devices_nodes(plan->shared_nodes, chosen);
     cJSON *result = plan_result(plan);

@@ -11,8 +11,7 @@ struct strings plan_library_dirs(const struct plan *plan)
 {
     struct strings dirs = {0};
 
-    /* Debian's, Red Hat's and musl's. The first also covers a placeholder that an image has there.
-     */
+    /* Debian's, Red Hat's and musl's. */
     ARRAY_PUSH(dirs, path_join("/usr/lib", loader_triplet(plan->driver->tree.loader)));
     ARRAY_PUSH(dirs, "/usr/lib64");
     ARRAY_PUSH(dirs, "/usr/lib");
@@ -66,6 +65,11 @@ void plan_warn(struct plan *plan, const char *id, const char *fix, const char *f
     va_end(arguments);
 }
 
+void plan_fail(struct plan *plan, const struct driver_verdict *fault)
+{
+    *plan = (struct plan){plan->call, plan->driver, plan->capabilities, .verdict = *fault};
+}
+
 static struct plan *plan_new(struct call *call, const struct driver_report *driver,
                              unsigned capabilities)
 {
@@ -95,8 +99,8 @@ static void plan_add_files(struct plan *plan, const struct object *libcuda)
 }
 
 /*
- * Whether the fault stays on the host: its loader picks a wrong libcuda beside the right one, or
- * this user may not open what a runtime may.
+ * Whether the fault stays on the host: its loader picks a wrong libcuda beside the right one, this
+ * user may not open what a runtime may, or only CUDA is hit and the container is to have none.
  */
 static bool spares_containers(const struct plan *plan, const struct object *libcuda)
 {
@@ -105,6 +109,9 @@ static bool spares_containers(const struct plan *plan, const struct object *libc
     switch (driver->verdict.state) {
     case DRIVER_NO_ACCESS:
         return true;
+    case DRIVER_NO_DEVICE:
+        return text_equal(driver->verdict.cause, "uvm-missing") &&
+               plan->capabilities == CAPABILITY_UTILITY;
     case DRIVER_NO_LIBRARY:
     case DRIVER_BAD_LIBRARY:
     case DRIVER_STUB_LIBRARY:
@@ -130,7 +137,7 @@ static const struct driver_verdict *plan_fill(struct plan *plan)
             "There is no libcuda of the loaded module's version to give to a container.");
     if (!driver_is_usable(driver))
         plan_warn(plan, "host-fault", driver->verdict.fix,
-                  "%s Containers are not affected, but the GPU could not be asked.",
+                  "%s This does not reach the container, but the GPU could not be asked.",
                   driver->verdict.message);
     if (plan->capabilities & CAPABILITY_COMPAT32)
         plan_warn(plan, "no-compat32", NULL, "32-bit libraries are never mounted.");
@@ -164,7 +171,7 @@ struct plan *plan_make(struct call *call, unsigned capabilities, unsigned flags)
         awaits_probe(call, driver, flags) ? &driver->verdict : plan_fill(plan);
 
     if (fault)
-        *plan = (struct plan){call, driver, capabilities, .verdict = *fault};
+        plan_fail(plan, fault);
     else if (!driver_is_usable(driver))
         plan->verdict = (struct driver_verdict){DRIVER_NOT_PROBED};
     plan->ok = !fault;

@@ -93,7 +93,8 @@ struct mount *plan_find_library(const struct plan *plan, const char *soname);
 
 /*
  * Reads @text as NVIDIA_VISIBLE_DEVICES; NULL is "all". Returns NULL and fills in @chosen, or
- * returns what is wrong.
+ * returns what is wrong with the text. A named device that cannot be given fails the plan instead,
+ * and "void" empties it.
  */
 const char *plan_select(struct plan *plan, const char *text, struct devices *chosen);
 
@@ -106,6 +107,9 @@ struct node_grants devices_nodes(struct node_grants first, struct devices device
 struct mount *plan_add_mount(struct plan *plan, enum mount_kind kind,
                              const struct driver_tree *tree, const char *path,
                              unsigned capabilities);
+
+/* Empties @plan, and has @fault say why. */
+void plan_fail(struct plan *plan, const struct driver_verdict *fault);
 
 /* Has @mount appear at @container_path, unless something else does. */
 void plan_bind(struct plan *plan, struct mount *mount, const char *container_path);

@@ -51,6 +51,9 @@ static void wsl_add_stores(struct plan *plan)
     const struct driver_tree *tree = &plan->driver->tree;
     struct strings marks = view_glob(tree->view, WSL_STORES_DIR, "nv*/libcuda.so.1.1");
 
+    /* Windows has hundreds of stores on a slow file system, so the others are a last resort. */
+    if (!marks.count)
+        marks = view_glob(tree->view, WSL_STORES_DIR, "*/libcuda.so.1.1");
     ARRAY_FOR_EACH (mark, marks) {
         const char *store = path_parent(*mark);
 

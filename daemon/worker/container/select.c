@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "container/plan.h"
+#include "container/sources.h"
 
 static bool same_text(const char *a, const char *b)
 {
@@ -51,54 +51,99 @@ static struct strings split_words(const char *text)
         const char *sign = strchr(*part, '=');
         const char *word = string_trim(sign ? sign + 1 : *part);
 
-        if (*word && !text_equal(word, "none") && !text_equal(word, "void"))
+        if (*word)
             strings_add(&words, word);
     }
     return words;
 }
 
-static const char *check_word(const struct plan *plan, const char *word)
+static bool has_word(struct strings words, const char *wanted)
 {
-    bool known = text_equal(word, "all");
+    ARRAY_FOR_EACH (word, words)
+        if (same_text(*word, wanted))
+            return true;
+    return false;
+}
+
+/* The UUIDs that start with @word, if that has a digit after its "GPU-" or "MIG-". */
+static struct strings uuids_starting(const struct plan *plan, const char *word)
+{
+    struct strings found = {0};
+    size_t size = strlen(word);
 
     ARRAY_FOR_EACH (device, plan->devices) {
-        if (!names_device(word, *device))
-            continue;
-        if ((*device)->trouble)
-            return pool_printf("device %s cannot be given to a container: %s", (*device)->name,
-                               (*device)->trouble);
-        known = true;
+        const char *const uuids[] = {(*device)->uuid, (*device)->gpu->uuid};
+
+        for (size_t i = 0; i < LENGTH(uuids); i++)
+            if (uuids[i] && size > strlen("GPU-") && strncasecmp(uuids[i], word, size) == 0)
+                strings_add(&found, uuids[i]);
     }
-    return known ? NULL : no_such_device(plan, word);
+    return found;
+}
+
+/* Completes *@word if it starts a UUID. Returns NULL, or what is wrong with it. */
+static const char *resolve_word(const struct plan *plan, const char **word)
+{
+    struct strings uuids = uuids_starting(plan, *word);
+
+    if (uuids.count > 1)
+        return pool_printf("\"%s\" starts several UUIDs: %s", *word, strings_join(uuids, ", "));
+    if (uuids.count)
+        *word = uuids.items[0];
+    ARRAY_FOR_EACH (device, plan->devices)
+        if (names_device(*word, *device))
+            return NULL;
+    return same_text(*word, "all") ? NULL : no_such_device(plan, *word);
+}
+
+/* Returns NULL, or a device that is named and cannot be given. "all" does without such a one. */
+static const struct device *choose(struct plan *plan, struct strings words, struct devices *chosen)
+{
+    ARRAY_FOR_EACH (each, plan->devices) {
+        const struct device *device = *each;
+        bool named = false;
+
+        ARRAY_FOR_EACH (word, words)
+            named |= names_device(*word, device);
+        if (!named && !has_word(words, "all"))
+            continue;
+        if (!device->trouble)
+            ARRAY_PUSH(*chosen, device);
+        else if (named)
+            return device;
+        else
+            plan_warn(plan, "device-left-out", NULL, "Device %s is left out: %s.", device->name,
+                      device->trouble);
+    }
+    return NULL;
 }
 
 const char *plan_select(struct plan *plan, const char *text, struct devices *chosen)
 {
     struct strings words = split_words(text ? text : "all");
-    const char *wrong = NULL;
+    bool nothing = !words.count || has_word(words, "void");
+    bool no_gpu = nothing || has_word(words, "none");
+    const char *wrong;
 
     *chosen = (struct devices){0};
-    if (!plan->ok)
+    if (no_gpu && words.count > 1)
+        return pool_printf("\"%s\" has none or void, which must stand alone", text);
+    if (nothing)
+        *plan = (struct plan){plan->call, plan->driver, .ok = true, .verdict = plan->verdict};
+    if (no_gpu || !plan->ok)
         return NULL;
     ARRAY_FOR_EACH (word, words)
-        if ((wrong = check_word(plan, *word)))
+        if ((wrong = resolve_word(plan, word)))
             return wrong;
 
-    ARRAY_FOR_EACH (device, plan->devices) {
-        bool named = strings_contain(words, "all");
-
-        ARRAY_FOR_EACH (word, words)
-            named |= names_device(*word, *device);
-        if (named && (*device)->trouble)
-            plan_warn(plan, "device-left-out", NULL, "Device %s is left out: %s.", (*device)->name,
-                      (*device)->trouble);
-        else if (named)
-            ARRAY_PUSH(*chosen, *device);
-    }
-    if (plan->driver->platform != PLATFORM_LINUX && chosen->count &&
-        chosen->count < plan->devices.count)
+    const struct device *withheld = choose(plan, words, chosen);
+    if (withheld) {
+        *chosen = (struct devices){0};
+        plan_fail(plan, device_fault(withheld));
+    } else if (plan->driver->platform != PLATFORM_LINUX && chosen->count < plan->devices.count) {
         plan_warn(plan, "no-isolation", NULL,
                   "On this platform, a container that is given one GPU can use them all.");
+    }
     return NULL;
 }
 

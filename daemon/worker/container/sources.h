@@ -12,8 +12,7 @@ const struct object *libraries_find_libcuda(const struct plan *plan);
 /* Adds the libraries that the plan's capabilities call for, and those that these need. */
 void libraries_add(struct plan *plan);
 
-/* files.c: programs, firmware, sockets, and the files by which OpenCL, Vulkan and EGL find a
- * driver. */
+/* files.c: programs, firmware, sockets, and the ICD files of OpenCL, Vulkan and EGL. */
 void files_add(struct plan *plan, const struct object *libcuda);
 
 /* platforms.c: what WSL2 and Jetson have besides. */
@@ -27,3 +26,6 @@ struct strings platforms_nodes(const struct plan *plan);
 
 /* devices.c: adds the nodes and devices. Returns NULL, or why no container could use a GPU. */
 const struct driver_verdict *devices_add(struct plan *plan);
+
+/* The verdict for a container that needs @device, which has trouble. */
+const struct driver_verdict *device_fault(const struct device *device);

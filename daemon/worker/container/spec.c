@@ -1,5 +1,4 @@
-/* The method "cdi": a plan as a CDI spec, a cue that the spec may have changed, or a verification.
- */
+/* The method "cdi": a plan as a CDI spec, a cue that it may have changed, or a verification. */
 #include <string.h>
 
 #include "common/text.h"
