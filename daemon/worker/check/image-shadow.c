@@ -1,6 +1,6 @@
 /* What an image has in the way of the mounts, and which of its files the loader would prefer. */
+#include "check/image.h"
 #include "common/text.h"
-#include "container/image.h"
 
 #define REBUILD "# Build the image without it. The driver's files are the host's to provide."
 

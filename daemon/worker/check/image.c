@@ -1,4 +1,4 @@
-#include "container/image.h"
+#include "check/image.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
  */
 #include <string.h>
 
+#include "check/image.h"
 #include "common/text.h"
-#include "container/image.h"
 #include "driver/releases.h"
 
 static struct driver_library compat_find(const struct image *image)
