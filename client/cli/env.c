@@ -70,7 +70,8 @@ static int env_print(const struct invocation *invocation, const cJSON *result, s
 const struct command_option env_options[] = {
     {"shell", OPTION_STRING, "SHELL", "Quote for sh (the default) or fish", .local = true},
     {"kind", OPTION_STRING, "KIND", "library, header, program, static or root"},
-    {"cuda", OPTION_STRING, "VERSION", "Only this CUDA, such as 12 or 12.4; any lets majors mix"},
+    {"cuda", OPTION_STRING, "VERSION",
+     "Only this major, as 12; 12.4 prefers that minor; any mixes"},
     {"python", OPTION_STRING, "PATH", "Search the wheels of this interpreter or environment"},
     {"pins", OPTION_STRING, "FILE", "Honour the versions in CuPy's _wheel.json"},
     {NULL},

@@ -128,3 +128,10 @@ def test_the_answer_is_the_same_once_it_is_applied(cudaq, tmp):
 
 def test_finding_nothing_at_all_is_said(cudaq, tmp):
     assert "no CUDA library" in cudaq("env", root=tmp, status=0).stderr
+
+
+def test_a_wheel_that_is_left_out_for_its_major_is_named(cudaq, tmp):
+    layouts.wheel(layouts.venv(tmp / "venv"), "nccl", 12)
+    layouts.toolkit(tmp / "toolkit", 13)
+    done = cudaq("env", "--env=VIRTUAL_ENV=/venv", "--env=CUDA_HOME=/toolkit", root=tmp)
+    assert "libnccl.so.2 is left out" in done.stderr and "--cuda 12" in done.stderr

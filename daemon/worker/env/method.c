@@ -21,6 +21,31 @@ static bool query_name_everything(struct query *query, struct resolver *resolver
     return true;
 }
 
+/* Of all that a question about everything warns of, only what is left out concerns its caller. */
+static struct warnings warn_of_left_out(struct resolver *resolver, const struct answer *answer)
+{
+    struct warnings warnings = {0};
+
+    ARRAY_FOR_EACH (item, answer->items) {
+        struct copies copies = resolver_copies(resolver, (*item)->component);
+        const struct copy *first = copies.count ? copies.items[0] : NULL;
+
+        if (!first || (first->majors & majors_of(answer->cuda)) ||
+            !(text_equal(first->found_via, "wheel") || text_equal(first->found_via, "conda")))
+            continue;
+        struct warning warning = {
+            .id = "environment-passed-over",
+            .message = pool_printf("%s is left out: it is for CUDA %s, not %d.", first->path,
+                                   majors_text(first->majors), answer->cuda),
+            .fix = pool_printf("Pass --cuda %d to get the environment's copy.",
+                               majors_highest(first->majors)),
+        };
+        ARRAY_PUSH(warnings, warning);
+        break;
+    }
+    return warnings;
+}
+
 /* Whether all that was named, and all that it cannot load without, is found and reachable. */
 static bool exports_suffice(struct exports exports, const struct answer *answer)
 {
@@ -79,7 +104,11 @@ static cJSON *env_run(struct call *call)
     json_add_count(result, "cuda", answer->cuda ? answer->cuda : -1);
     result_add_exports(result, exports);
     cJSON_AddItemToObject(result, "items", items);
-    render_warnings(result, resolver, named ? answer : NULL);
+
+    struct answer overall = {0};
+    if (!named && answer->cuda && !json_get(call->params, "cuda"))
+        overall.warnings = warn_of_left_out(resolver, answer);
+    render_warnings(result, resolver, named ? answer : &overall);
     return result;
 }
 
