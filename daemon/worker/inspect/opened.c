@@ -10,8 +10,8 @@
 #include "common/text.h"
 #include "inspect/checks.h"
 
-/* Larger read-only data is mostly kernels, and not worth the time. */
-#define STRINGS_SIZE_MAX (64 * 1024 * 1024)
+/* More read-only data than NVRTC has is mostly tables, and not worth the time. */
+#define STRINGS_SIZE_MAX (16 * 1024 * 1024)
 #define CHUNK_SIZE (64 * 1024)
 #define NAME_SIZE_MAX 64
 #define NAMES_MAX 256
