@@ -53,7 +53,7 @@ def make_tree(tree):
     components = {row.split()[2] for row in rows if row.split()[1] == source}
     settings = output_of("apt-config", "dump", "Acquire::http", "Acquire::https").splitlines()
     output_of("unshare", "--mount", "mmdebstrap", "--mode=root", "--variant=apt",
-              "--include=systemd", "--skip=cleanup/apt/lists",
+              "--include=systemd", "--skip=cleanup/apt/lists", "--dpkgopt=force-unsafe-io",
               "--components=" + ",".join(components & {"main", "universe"}),
               *(f"--aptopt={setting}" for setting in settings), release, tree, source)
 

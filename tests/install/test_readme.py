@@ -45,7 +45,7 @@ def test_the_two_commands_work(namespace, build, tmp):
                   f"lowerdir={REPOSITORY},upperdir={tmp}/upper,workdir={tmp}/work")
     library = layouts.library(tmp / "lib", "cublas", 12)
     env = {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": library.parent,
-           "PYTEST_ADDOPTS": "tests/system/test_config.py"}
+           "PYTEST_ADDOPTS": "--override-ini=python_files=test_config.py"}
     if "CUDAQD_WERROR:BOOL=OFF" not in (build / "CMakeCache.txt").read_text():
         env["CI"] = "true"  # The same flags, so that nothing is compiled again.
 

@@ -74,12 +74,10 @@ def test_venvs_in_homes_and_in_tmp_get_the_right_answers(host):
     host.sh(f"chown -R {USER} /home/* /tmp/venv; chmod 700 /home/closed")
 
     for venv, daemon_can_see in venvs.items():
+        text = host.sh(f"VIRTUAL_ENV={venv} CUDAQD_SOCKET=/run/cudaq/socket "
+                       "cudaq where --explain cublas", user=USER)
+        assert ("answered by its own worker" not in text) == daemon_can_see, text
         assert host.sh(f"VIRTUAL_ENV={venv} cudaq where cublas", user=USER) == paths[venv]
-        hits = ask_daemon(host, "status")["cache_hits"]
-        for _ in range(2):
-            result = ask_daemon(host, f"--env VIRTUAL_ENV={venv} where cublas")
-            assert result["items"][0]["path"] == paths[venv]
-        assert not daemon_can_see or ask_daemon(host, "status")["cache_hits"] > hits
 
 
 def test_a_driver_is_probed_from_the_sandbox_after_a_cold_boot(host):
