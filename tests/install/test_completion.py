@@ -10,6 +10,8 @@ import pytest
 from harness import DEADLINE, link, write
 from harness.debian import need, output_of
 
+pytestmark = pytest.mark.unsanitized
+
 BASH_COMPLETION = "/usr/share/bash-completion/bash_completion"
 
 # What is typed, and the arguments that the line has after a tab.
@@ -91,7 +93,6 @@ def read_until(terminal, pattern):
     return found
 
 
-@pytest.mark.unsanitized
 @pytest.mark.parametrize("shell", SHELLS)
 def test_a_tab_completes(cudaq, tmp, shell):
     argv, setup = SHELLS[shell]
