@@ -62,10 +62,11 @@ def test_wheels_without_run_paths_beside_an_older_toolkit(doctor, machine, site,
     doctor.is_silent()
 
 
-def test_a_newer_toolkit_that_nothing_points_to(doctor, machine):
+def test_a_newer_toolkit_that_nothing_points_to(doctor, machine, site):
     machine.install("550.90.07")
-    for cuda in (12, 13):
-        layouts.toolkit(machine / f"usr/local/cuda-{cuda}", cuda, runpath="$ORIGIN")
+    layouts.toolkit(machine / "usr/local/cuda-13", 13, runpath="$ORIGIN")
+    frameworks.wheels(site, 12, "cudart", "cublas")
+    frameworks.torch(site)
     doctor.is_silent("driver-too-old", "nvcc-of-other-major")
 
 
