@@ -148,7 +148,10 @@ def test_too_new_for_debians_podman(tree, verify, release, too_new):
           "Package: golang-podman\nStatus: install ok installed\nVersion: 1.0\n\n"
           f"Package: podman\nStatus: install ok installed\nVersion: {release}\n")
     assert verify() == {}
-    assert list(verify(TOO_NEW)) == ["cdi-too-new"] * too_new
+    problems = verify(TOO_NEW)
+    assert list(problems) == ["cdi-too-new"] * too_new
+    assert all("cudaq cdi" in item["fix"] and "nvidia-ctk" not in item["fix"]
+               for item in problems.values())
 
 
 def test_too_new_for_a_podman_that_lists_its_modules(tree, verify):

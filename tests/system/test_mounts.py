@@ -319,9 +319,10 @@ def test_a_prefix_of_its_own(tmp, mounts):
     assert bound(mounts("--capabilities=all")).items() >= files.items()
 
 
-def test_wsl2(tmp, mounts):
+@pytest.mark.parametrize("inf", ["nv_dispi", "oem12"])
+def test_wsl2(tmp, mounts, inf):
     tree = DriverTree(tmp / "root")
-    wsl, store = "/usr/lib/wsl/lib", "/usr/lib/wsl/drivers/nv_dispi.inf_amd64_1a2b"
+    wsl, store = "/usr/lib/wsl/lib", f"/usr/lib/wsl/drivers/{inf}.inf_amd64_1a2b"
     tree.make_node("dxg")
     for name in ("libcuda.so.1", "libnvidia-ml.so.1", "libdxcore.so", "libnvcuvid.so.1"):
         elf.library(tree / wsl / name, name)
@@ -334,6 +335,26 @@ def test_wsl2(tmp, mounts):
     assert set(bound(result).values()) == {store, *(f"{wsl}/{name}" for name in (
         "libcuda.so.1", "libnvidia-ml.so.1", "libdxcore.so", "nvidia-smi"))}
     assert bound(result)[store] == store and "/usr/lib/libdxcore.so" in bound(result)
+
+    for name in ("cuda", "nvidia-ptxjitcompiler"):
+        add_library(tree / LIBDIR, name, "510.47.03")
+    shadowed = mounts("--devices=0")
+    assert bound(shadowed) == bound(result) and warnings(shadowed) == ["host-fault"]
+
+
+def test_tegra_rows_that_are_no_libraries(tmp, mounts):
+    tree = DriverTree(tmp / "root")
+    tree.make_node("nvmap")
+    write(tree / "etc/nv_tegra_release", "# R36 (release), REVISION: 4.0\n")
+    directory = tree / LIBDIR / "nvidia"
+    elf.library(directory / "libcuda.so.1", "libcuda.so.1")
+    elf.library(directory / "libsmall.so", bits=32)
+    driver.stub(directory / "libstub.so")
+    write(directory / "libempty.so")
+    write(tree / "etc/nvidia-container-runtime/host-files-for-container.d/l4t.csv",
+          "dev, /dev/nvmap\n" + "".join(f"lib, {LIBDIR}/nvidia/{path.name}\n"
+                                        for path in directory.iterdir()))
+    assert list(libraries(mounts())) == ["cuda"]
 
 
 def test_tegra(tmp, mounts):

@@ -79,6 +79,13 @@ const struct object *libraries_find_libcuda(const struct plan *plan)
 {
     const struct driver_report *driver = plan->driver;
 
+    /* Only Windows' library reaches the GPU there, whichever the host's loader prefers. */
+    if (driver->platform == PLATFORM_WSL2 && driver->tree.view) {
+        const struct object *own = loader_examine(driver->tree.loader, WSL_LIBRARY_DIR "/" LIBCUDA);
+
+        if (is_sound(plan, own))
+            return own;
+    }
     if (!plan->version)
         return library_is_usable(&driver->library) ? driver->library.object : NULL;
 
@@ -134,15 +141,14 @@ static void candidates_add_by_soname(struct candidates *found, struct plan *plan
     }
 }
 
-static struct candidates candidates_find(struct plan *plan)
+static struct candidates candidates_find(struct plan *plan, const struct object *libcuda)
 {
     const struct driver_report *driver = plan->driver;
     struct candidates found = {0};
 
     if (!plan->version) {
         candidates_add_each(&found, plan, platforms_libraries(plan));
-        candidates_add_by_soname(&found, plan, path_parent(driver->library.object->real_path),
-                                 true);
+        candidates_add_by_soname(&found, plan, path_parent(libcuda->real_path), true);
         return found;
     }
 
@@ -209,9 +215,9 @@ static void warn_if_unfit(struct plan *plan, const char *soname)
                   own.version, plan->version);
 }
 
-void libraries_add(struct plan *plan)
+void libraries_add(struct plan *plan, const struct object *libcuda)
 {
-    struct candidates found = candidates_find(plan);
+    struct candidates found = candidates_find(plan, libcuda);
 
     ARRAY_FOR_EACH (library, found.all)
         if (library->wanted)

@@ -87,7 +87,7 @@ static void plan_add_files(struct plan *plan, const struct object *libcuda)
 {
     const char *dir = plan_library_dirs(plan).items[0];
 
-    libraries_add(plan);
+    libraries_add(plan, libcuda);
     platforms_add_files(plan);
     files_add(plan, libcuda);
 
@@ -116,7 +116,7 @@ static bool spares_containers(const struct plan *plan, const struct object *libc
     case DRIVER_BAD_LIBRARY:
     case DRIVER_STUB_LIBRARY:
     case DRIVER_VERSION_MISMATCH:
-        return plan->version && driver->module.version &&
+        return (driver->platform == PLATFORM_WSL2 || (plan->version && driver->module.version)) &&
                !(driver->library.object &&
                  text_equal(libcuda->real_path, driver->library.object->real_path));
     default:

@@ -61,6 +61,14 @@ static void wsl_add_stores(struct plan *plan)
     }
 }
 
+static bool is_false_library(const struct driver_tree *tree, const char *path)
+{
+    const struct object *object = loader_examine(tree->loader, path);
+
+    return object->state == OBJECT_EMPTY || object->state == OBJECT_FOREIGN ||
+           library_describe(tree, object).stub;
+}
+
 /* Every row keeps its place too. A link becomes a second mount of its file. */
 static void tegra_add_row(struct plan *plan, const char *path)
 {
@@ -79,7 +87,8 @@ static void tegra_add_row(struct plan *plan, const char *path)
                            : strstr(path, "/firmware/")     ? MOUNT_FIRMWARE
                            : strstr(path, "bin/")           ? MOUNT_PROGRAM
                                                             : MOUNT_CONFIG;
-    if (S_ISDIR(mode) || S_ISREG(mode))
+    if (S_ISDIR(mode) ||
+        (S_ISREG(mode) && !(kind == MOUNT_LIBRARY && is_false_library(tree, path))))
         plan_bind(plan, plan_add_mount(plan, kind, tree, path, capabilities), path);
 }
 

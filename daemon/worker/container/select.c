@@ -60,7 +60,7 @@ static struct strings split_words(const char *text)
 static bool has_word(struct strings words, const char *wanted)
 {
     ARRAY_FOR_EACH (word, words)
-        if (same_text(*word, wanted))
+        if (strcasecmp(*word, wanted) == 0)
             return true;
     return false;
 }

@@ -10,7 +10,7 @@ struct strings libraries_dirs(const struct plan *plan);
 const struct object *libraries_find_libcuda(const struct plan *plan);
 
 /* Adds the libraries that the plan's capabilities call for, and those that these need. */
-void libraries_add(struct plan *plan);
+void libraries_add(struct plan *plan, const struct object *libcuda);
 
 /* files.c: programs, firmware, sockets, and the ICD files of OpenCL, Vulkan and EGL. */
 void files_add(struct plan *plan, const struct object *libcuda);

@@ -5,9 +5,6 @@
 #include "container/render.h"
 #include "container/verify.h"
 
-/* The oldest that has "hostPath" and names such as "0", and the newest that podman 4.3 reads. */
-#define SPEC_VERSION "0.5.0"
-
 /* With only a path, the runtime looks up a node's numbers at each start. */
 static void edits_add_nodes(cJSON *edits, struct node_grants nodes)
 {
@@ -36,7 +33,7 @@ static cJSON *render_spec(const struct plan *plan, struct devices devices, const
 {
     cJSON *spec = cJSON_CreateObject();
 
-    json_add_string(spec, "cdiVersion", SPEC_VERSION);
+    json_add_string(spec, "cdiVersion", CDI_OWN_VERSION);
     json_add_string(spec, "kind", kind);
 
     cJSON *list = cJSON_AddArrayToObject(spec, "devices");
@@ -149,7 +146,7 @@ static cJSON *cdi_run(struct call *call)
     const char *kind = json_get_string(call->params, "kind") ?: CDI_OWN_KIND;
     const char *verify = json_get_string(call->params, "verify");
 
-    if (!cdi_is_kind(kind, SPEC_VERSION))
+    if (!cdi_is_kind(kind, CDI_OWN_VERSION))
         return call_fail(call, ERROR_PARAMS, "\"%s\" is no CDI kind, such as nvidia.com/gpu", kind);
     if (verify)
         return answer_verification(call, verify);

@@ -14,6 +14,7 @@
 
 #define ENTRIES_IN_MESSAGE 3
 #define GPU_UUID_SIZE 40
+#define NVIDIA_KIND "nvidia.com/gpu"
 
 struct verifier {
     struct call *call;
@@ -24,19 +25,29 @@ struct verifier {
     struct gpus gpus;
 };
 
+static const char *remedy_drop_in(const struct spec_file *file, const char *otherwise)
+{
+    return pool_printf("# %s, or replace it by one without hooks:\n"
+                       "sudo cudaq cdi --cdi-kind " NVIDIA_KIND " --capabilities all --output %s",
+                       otherwise, shell_quote(file->path));
+}
+
+/* The tool that wrote it would only write the same again. */
+static const char *remedy_too_new(const struct spec_file *file, const char *newest)
+{
+    return text_equal(file->spec.kind, NVIDIA_KIND) && version_compare(newest, CDI_OWN_VERSION) >= 0
+               ? remedy_drop_in(file, "Upgrade podman")
+               : "# Upgrade podman.";
+}
+
 static const char *remedy_regenerate(const struct spec_file *file)
 {
-    const char *path = shell_quote(file->path);
-
     if (text_equal(file->spec.kind, CDI_OWN_KIND))
         return pool_printf("# With any --devices and --capabilities that it was made with:\n"
                            "sudo cudaq cdi --output %s",
-                           path);
-    if (text_equal(file->spec.kind, "nvidia.com/gpu"))
-        return pool_printf(
-            "# Generate it again with nvidia-ctk, or replace it by one without hooks:\n"
-            "sudo cudaq cdi --cdi-kind nvidia.com/gpu --capabilities all --output %s",
-            path);
+                           shell_quote(file->path));
+    if (text_equal(file->spec.kind, NVIDIA_KIND))
+        return remedy_drop_in(file, "Generate it again with nvidia-ctk");
     return "# Generate it again with its vendor's tool, or remove it.";
 }
 
@@ -110,6 +121,7 @@ static void check_age(struct verifier *verifier, const struct spec_file *file)
     const char *newest = verifier->podman->cdi_version;
     if (!newest)
         return;
+    problem.fix = remedy_too_new(file, newest);
     ARRAY_FOR_EACH (feature, spec->features)
         if (version_compare(feature->version, newest) > 0)
             ARRAY_PUSH(problem.entries,

@@ -18,6 +18,9 @@
 
 #define CDI_OWN_KIND "cudaq.local/gpu"
 
+/* The oldest that has "hostPath" and names such as "0", and the newest that podman 4.3 reads. */
+#define CDI_OWN_VERSION "0.5.0"
+
 struct spec_entry {
     const char *entry;   /* Its place in the spec; "" for the whole. */
     const char *path;    /* The file that it is about, or NULL. */
