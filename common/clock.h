@@ -8,12 +8,17 @@
 #define SECONDS(count) ((int64_t)(count)*1000)
 #define CLOCK_NEVER INT64_MAX
 
-static inline int64_t clock_now(void)
+static inline int64_t clock_microseconds(void)
 {
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return SECONDS(now.tv_sec) + now.tv_nsec / 1000000;
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static inline int64_t clock_now(void)
+{
+    return clock_microseconds() / 1000;
 }
 
 /* The time left until @deadline, as poll() takes it. */

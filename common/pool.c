@@ -5,10 +5,25 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
-/* Each allocation is a block of its own, so that sanitizers see its bounds. */
+#include "build-config.h"
+
+/*
+ * Allocations are cut from blocks. Most of a short process's time goes into page faults, so all but
+ * the first block are mapped with their pages in place. Under AddressSanitizer each allocation is a
+ * block of its own, whose bounds it can see.
+ */
+#ifdef CUDAQD_SANITIZE
+#define BLOCK_SIZE 0
+#else
+#define BLOCK_SIZE (64 * 1024)
+#endif
+
 struct block {
     struct block *previous;
+    size_t size; /* With this header. */
+    size_t used;
     max_align_t data[];
 };
 
@@ -20,15 +35,38 @@ static _Noreturn void pool_exhausted(void)
     _exit(3);
 }
 
+static bool block_is_mapped(const struct block *previous)
+{
+    return BLOCK_SIZE && previous;
+}
+
+static void pool_add_block(size_t room)
+{
+    size_t size = MAXIMUM(sizeof(struct block) + room, BLOCK_SIZE);
+    struct block *block = block_is_mapped(newest)
+                              ? mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0)
+                              : malloc(size);
+
+    if (!block || block == MAP_FAILED)
+        pool_exhausted();
+    *block = (struct block){newest, size, sizeof(*block)};
+    newest = block;
+}
+
 void *pool_alloc(size_t size)
 {
-    struct block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof(*block) + size) : NULL;
+    size_t alignment = BLOCK_SIZE ? _Alignof(max_align_t) : 1;
 
-    if (!block)
+    if (size > SIZE_MAX / 2)
         pool_exhausted();
-    block->previous = newest;
-    newest = block;
-    return block->data;
+    size = (MAXIMUM(size, 1) + alignment - 1) / alignment * alignment;
+    if (!newest || size > newest->size - newest->used)
+        pool_add_block(size);
+
+    void *memory = (char *)newest + newest->used;
+    newest->used += size;
+    return memset(memory, 0, size);
 }
 
 char *pool_strdup(const char *text)
@@ -44,12 +82,17 @@ char *pool_strndup(const char *text, size_t size)
 
 char *pool_vprintf(const char *format, va_list arguments)
 {
-    char *text;
+    char text[256];
+    va_list again;
 
-    if (vasprintf(&text, format, arguments) < 0)
-        pool_exhausted();
-    char *copy = pool_strdup(text);
-    free(text);
+    va_copy(again, arguments);
+    int size = vsnprintf(text, sizeof(text), format, arguments);
+    char *copy = pool_alloc(size < 0 ? SIZE_MAX : (size_t)size + 1);
+    if ((size_t)size < sizeof(text))
+        memcpy(copy, text, (size_t)size);
+    else
+        vsnprintf(copy, (size_t)size + 1, format, again);
+    va_end(again);
     return copy;
 }
 
@@ -86,16 +129,22 @@ void pool_serve_json(void)
 
 const void *pool_mark(void)
 {
-    return newest;
+    return pool_alloc(1);
 }
 
 void pool_release(const void *mark)
 {
-    while (newest != mark) {
+    size_t offset;
+
+    while ((offset = (uintptr_t)mark - (uintptr_t)newest) >= newest->size) {
         struct block *block = newest;
         newest = block->previous;
-        free(block);
+        if (block_is_mapped(newest))
+            munmap(block, block->size);
+        else
+            free(block);
     }
+    newest->used = offset;
 }
 
 /* The capacity is not stored: it is the power of two at or above the count. */

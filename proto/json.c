@@ -41,8 +41,8 @@ static void text_encode(struct buffer *out, const char *text)
     const char *end = text + strlen(text);
 
     while (text < end) {
-        uint32_t code;
-        size_t length = utf8_decode(text, (size_t)(end - text), &code);
+        uint32_t code = (unsigned char)*text;
+        size_t length = code < 0x80 ? 1 : utf8_decode(text, (size_t)(end - text), &code);
 
         if (length && !code_is_byte(code) && (code < 0x7f || code > 0x9f)) {
             text += length;
@@ -71,7 +71,9 @@ static const char *object_check_keys(const cJSON *object)
     if (count < 2)
         return NULL;
 
-    CLEANUP(freep) const char **keys = calloc(count, sizeof(*keys));
+    const char *few[16];
+    CLEANUP(freep) const char **many = count > LENGTH(few) ? calloc(count, sizeof(*many)) : NULL;
+    const char **keys = count > LENGTH(few) ? many : few;
     if (!keys)
         return "too large for the memory left";
     count = 0;
@@ -144,31 +146,46 @@ void json_print_string(struct buffer *out, const char *text)
     json_print(out, &(cJSON){.type = cJSON_String, .valuestring = (char *)text});
 }
 
-static void tree_print(struct buffer *out, const cJSON *value, int indent)
+static void line_start(struct buffer *out, size_t depth)
 {
-    bool object = cJSON_IsObject(value);
-    const cJSON *child;
+    buffer_append(out, "\n", 1);
+    while (depth--)
+        buffer_append(out, "  ", 2);
+}
 
-    if (!value->child) {
-        json_print(out, value);
-        return;
-    }
-    buffer_puts(out, object ? "{" : "[");
-    cJSON_ArrayForEach (child, value) {
-        buffer_printf(out, "\n%*s", indent + 2, "");
-        if (object) {
-            json_print_string(out, child->string);
-            buffer_puts(out, ": ");
-        }
-        tree_print(out, child, indent + 2);
-        buffer_puts(out, child->next ? "," : "");
-    }
-    buffer_printf(out, "\n%*s%c", indent, "", object ? '}' : ']');
+/* Returns the length of the token at @text, which json_print() wrote. "[]" and "{}" are one each.
+ */
+static size_t token_size(const char *text)
+{
+    size_t size = 1;
+
+    if (*text == '[' || *text == '{')
+        return text[1] == ']' || text[1] == '}' ? 2 : 1;
+    if (*text != '"')
+        return MAXIMUM(strcspn(text, ",:]}"), 1);
+    while (text[size += strcspn(text + size, "\"\\")] == '\\')
+        size += 2;
+    return size + 1;
 }
 
 void json_print_indented(struct buffer *out, const cJSON *value)
 {
-    tree_print(out, value, 0);
+    CLEANUP(buffer_deinit) struct buffer line = {0};
+    size_t depth = 0;
+
+    json_print(&line, value);
+    out->failed |= line.failed;
+    for (const char *at = line.failed ? "" : line.data; *at;) {
+        size_t size = token_size(at);
+        bool opens = size == 1 && (*at == '[' || *at == '{');
+
+        if (*at == ']' || *at == '}')
+            line_start(out, --depth);
+        buffer_append(out, *at == ':' ? ": " : at, *at == ':' ? 2 : size);
+        if (opens || *at == ',')
+            line_start(out, depth += opens);
+        at += size;
+    }
     buffer_puts(out, "\n");
 }
 

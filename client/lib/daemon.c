@@ -131,6 +131,10 @@ static int daemon_request(const struct question *question, struct channel *chann
     r = channel_send(channel, &request, daemon_patience(question));
     if (r < 0 && r != -ECONNRESET)
         return daemon_fail(question, r);
+
+    /* The daemon then hangs up while it is awake, which spares waking it for that. */
+    shutdown(channel->fd, SHUT_WR);
+    channel_spin(channel);
     r = daemon_receive(question, channel, &message);
     return r < 0 ? r : client_read_answer(question->client, message, result);
 }

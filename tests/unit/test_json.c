@@ -63,10 +63,21 @@ TEST(members_are_spans_of_the_original_text)
     assert_null(scan_member(span_of("{ }"), "").data);
 }
 
+TEST(indented_text_has_a_line_for_each_value)
+{
+    struct buffer out = {0};
+
+    json_print_indented(
+        &out, json_parse(span_of("{\"a\":[1,\"\\\",[\\\\\"],\"b\":{},\"c\":[[]]}"), NULL));
+    assert_string_equal(pool_take(&out), "{\n  \"a\": [\n    1,\n    \"\\\",[\\\\\"\n  ],\n  "
+                                         "\"b\": {},\n  \"c\": [\n    []\n  ]\n}\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_json_is_accepted),
+        cmocka_unit_test(indented_text_has_a_line_for_each_value),
         cmocka_unit_test(what_cjson_would_misread_is_refused),
         cmocka_unit_test(every_byte_string_survives_the_round_trip),
         cmocka_unit_test(members_are_spans_of_the_original_text),

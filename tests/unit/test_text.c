@@ -49,6 +49,22 @@ TEST(paths_as_text)
     assert_string_equal(shell_quote(""), "''");
 }
 
+TEST(the_pool_gives_zeroes_and_releases_only_what_followed_a_mark)
+{
+    const char *kept = pool_printf("%0300d", 7);
+
+    for (size_t size = 1; size < 1000000; size *= 7) {
+        const void *mark = pool_mark();
+        for (int i = 0; i < 5; i++) {
+            char *bytes = pool_alloc(size);
+            assert_int_equal(bytes[0] | bytes[size - 1], 0);
+            bytes[0] = bytes[size - 1] = 1;
+        }
+        pool_release(mark);
+    }
+    assert_string_equal(kept + 298, "07");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -56,6 +72,7 @@ int main(void)
         cmocka_unit_test(a_number_is_all_digits_and_in_range),
         cmocka_unit_test(escaped_text_cannot_steer_a_terminal),
         cmocka_unit_test(paths_as_text),
+        cmocka_unit_test(the_pool_gives_zeroes_and_releases_only_what_followed_a_mark),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

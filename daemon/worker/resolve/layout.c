@@ -92,36 +92,43 @@ struct strings prefix_directories(struct resolver *resolver, const char *prefix,
     return directories.paths;
 }
 
-static void directories_add_wheels(struct directories *directories, const char *site,
-                                   const struct component *component)
-{
-    const char *list = component->package->wheel_dirs;
-
-    for (struct word word; word_next(&list, &word);) {
-        struct strings prefixes = directories_match(directories, site, word_pattern(&word));
-        ARRAY_FOR_EACH (prefix, prefixes)
-            if (word_match(&word, path_below(*prefix, site)))
-                directories_add_prefix(directories, *prefix, component);
-    }
-}
-
 /* Most components lie in the usual directories of their kind, so a place remembers those. */
 static struct strings directories_of_prefix(struct resolver *resolver, struct place *place,
                                             const char *prefix, const struct component *component)
 {
-    struct strings **usual = &place->usual_dirs[component->kind];
-    struct directories directories = {resolver, place};
+    struct map *memory = &place->usual_dirs[component->kind];
+    const struct strings *usual = component->dirs ? NULL : map_get(memory, prefix);
 
-    if (*usual && !component->dirs)
-        return **usual;
-    directories_add_prefix(&directories, prefix, component);
+    if (usual)
+        return *usual;
+
+    struct directories *directories = POOL_NEW(struct directories);
+    *directories = (struct directories){resolver, place};
+    directories_add_prefix(directories, prefix, component);
     if (place->flat)
-        directories_push(&directories, prefix);
-    if (!component->dirs) {
-        *usual = POOL_NEW(struct strings);
-        **usual = directories.paths;
+        directories_push(directories, prefix);
+    if (!component->dirs)
+        map_put(memory, prefix, &directories->paths);
+    return directories->paths;
+}
+
+static void directories_add_wheels(struct directories *directories,
+                                   const struct component *component)
+{
+    struct resolver *resolver = directories->resolver;
+    struct place *place = directories->place;
+    const char *list = component->package->wheel_dirs;
+
+    for (struct word word; word_next(&list, &word);) {
+        struct strings prefixes = directories_match(directories, place->path, word_pattern(&word));
+        ARRAY_FOR_EACH (prefix, prefixes) {
+            if (!word_match(&word, path_below(*prefix, place->path)))
+                continue;
+            struct strings paths = directories_of_prefix(resolver, place, *prefix, component);
+            ARRAY_FOR_EACH (path, paths)
+                directories_push(directories, *path);
+        }
     }
-    return directories.paths;
 }
 
 bool place_serves(const struct place *place, const struct component *component)
@@ -161,7 +168,7 @@ struct strings place_directories(struct resolver *resolver, struct place *place,
         return directories_of_prefix(resolver, place, place->prefix, component);
 
     if (place->type == PLACE_SITE) {
-        directories_add_wheels(&directories, place->path, component);
+        directories_add_wheels(&directories, component);
     } else if (place->type == PLACE_CUPY) {
         struct strings prefixes = resolver_glob_newest(
             resolver, place->path, pool_printf("*/%s/*", component->package->cupy_name));

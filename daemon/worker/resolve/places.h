@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/map.h"
 #include "resolve/resolve.h"
 
 enum place_type {
@@ -26,7 +27,7 @@ struct place {
     size_t rank;                /* Orders places by stage, then within it. */
     bool leads; /* The caller named it, so its programs count whatever their major. */
     bool flat;  /* The files may also lie in the prefix itself. */
-    struct strings *usual_dirs[KIND_COUNT]; /* For layout.c. */
+    struct map usual_dirs[KIND_COUNT]; /* For layout.c, by prefix. */
 };
 
 struct places {

@@ -208,18 +208,23 @@ static void view_glob_into(struct view *view, const char *path, const char *patt
                            struct strings *paths)
 {
     pattern += strspn(pattern, "/");
-    if (!view_exists(view, path))
-        return;
+
+    /* All up to the first component with a wildcard is one look-up. */
+    size_t literal = strcspn(pattern, "*?[");
+    while (pattern[literal] && literal && pattern[literal - 1] != '/')
+        literal--;
+    if (literal)
+        path = path_join(path, pool_strndup(pattern, literal - (pattern[literal - 1] == '/')));
+    pattern += literal;
     if (!*pattern) {
-        ARRAY_PUSH(*paths, path);
+        if (view_exists(view, path))
+            ARRAY_PUSH(*paths, path);
         return;
     }
 
     size_t size = strcspn(pattern, "/");
-    const char *component = pool_strndup(pattern, size);
-    struct strings names = {&component, 1};
-    if (strpbrk(component, "*?["))
-        view_list(view, path, component, &names);
+    struct strings names;
+    view_list(view, path, pool_strndup(pattern, size), &names);
     ARRAY_FOR_EACH (name, names)
         view_glob_into(view, path_join(path, *name), pattern + size, paths);
 }
