@@ -7,7 +7,6 @@
 #include "common/text.h"
 #include "doctor/rules.h"
 #include "driver/releases.h"
-#include "resolve/resolver.h"
 
 struct part {
     const struct inspection *inspection;

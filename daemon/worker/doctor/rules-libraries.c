@@ -8,7 +8,6 @@
 
 #include "common/text.h"
 #include "doctor/rules.h"
-#include "resolve/resolver.h"
 
 #define PIP_INSTALL "pip install "
 

@@ -8,7 +8,6 @@
 #include "common/text.h"
 #include "driver/releases.h"
 #include "inspect/checks.h"
-#include "resolve/resolver.h"
 
 static enum family family_of(const struct library *library)
 {

@@ -150,9 +150,6 @@ const char *conda_package_version(struct resolver *resolver, const char *prefix,
 /* The numbers that start @text, such as "11.8.89" of "11.8.89.post1"; NULL if there are none. */
 const char *version_numbers(const char *text);
 
-/* Whether the two are equal as far as both go. */
-bool versions_agree(const char *a, const char *b);
-
 /* The first @count numbers of @version; NULL if it is NULL or has fewer. */
 const char *version_head(const char *version, size_t count);
 
