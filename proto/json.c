@@ -5,15 +5,8 @@
 
 #include "common/text.h"
 
-#define BYTE_CODE_BASE 0xef00U
-
 /* cJSON prints larger integers with an exponent, and rounds some. */
 #define JSON_INTEGER_MAX 1e15
-
-static bool code_is_byte(uint32_t code)
-{
-    return code >= BYTE_CODE_BASE + 0x80 && code <= BYTE_CODE_BASE + 0xff;
-}
 
 /* Turns the characters that stand for bytes back into those bytes, in place. */
 static void string_decode(char *text)
@@ -25,37 +18,14 @@ static void string_decode(char *text)
     for (const char *end = text + strlen(text); text < end;) {
         uint32_t code;
 
-        if (utf8_decode(text, (size_t)(end - text), &code) == 3 && code_is_byte(code)) {
-            *out++ = (char)(code - BYTE_CODE_BASE);
+        if (utf8_decode(text, (size_t)(end - text), &code) == 3 && JSON_CODE_IS_BYTE(code)) {
+            *out++ = (char)(code - JSON_BYTE_CODES);
             text += 3;
         } else {
             *out++ = *text++;
         }
     }
     *out = '\0';
-}
-
-static void text_encode(struct buffer *out, const char *text)
-{
-    const char *pending = text;
-    const char *end = text + strlen(text);
-
-    while (text < end) {
-        uint32_t code = (unsigned char)*text;
-        size_t length = code < 0x80 ? 1 : utf8_decode(text, (size_t)(end - text), &code);
-
-        if (length && !code_is_byte(code) && (code < 0x7f || code > 0x9f)) {
-            text += length;
-            continue;
-        }
-        /* DEL and the C1 controls are escaped too, so that printed JSON cannot steer a terminal. */
-        bool control = length && !code_is_byte(code);
-        buffer_append(out, pending, (size_t)(text - pending));
-        buffer_printf(out, "\\u%04x", control ? code : BYTE_CODE_BASE + (unsigned char)*text);
-        text += control ? length : 1;
-        pending = text;
-    }
-    buffer_append(out, pending, (size_t)(end - pending));
 }
 
 static int key_compare(const void *a, const void *b)
@@ -128,65 +98,6 @@ cJSON *json_parse(struct span text, const char **why)
     if (why)
         *why = fault;
     return value;
-}
-
-void json_print(struct buffer *out, const cJSON *value)
-{
-    char *text = cJSON_PrintUnformatted(value);
-
-    if (text)
-        text_encode(out, text);
-    else
-        out->failed = true;
-    cJSON_free(text);
-}
-
-void json_print_string(struct buffer *out, const char *text)
-{
-    json_print(out, &(cJSON){.type = cJSON_String, .valuestring = (char *)text});
-}
-
-static void line_start(struct buffer *out, size_t depth)
-{
-    buffer_append(out, "\n", 1);
-    while (depth--)
-        buffer_append(out, "  ", 2);
-}
-
-/* Returns the length of the token at @text, which json_print() wrote. "[]" and "{}" are one each.
- */
-static size_t token_size(const char *text)
-{
-    size_t size = 1;
-
-    if (*text == '[' || *text == '{')
-        return text[1] == ']' || text[1] == '}' ? 2 : 1;
-    if (*text != '"')
-        return MAXIMUM(strcspn(text, ",:]}"), 1);
-    while (text[size += strcspn(text + size, "\"\\")] == '\\')
-        size += 2;
-    return size + 1;
-}
-
-void json_print_indented(struct buffer *out, const cJSON *value)
-{
-    CLEANUP(buffer_deinit) struct buffer line = {0};
-    size_t depth = 0;
-
-    json_print(&line, value);
-    out->failed |= line.failed;
-    for (const char *at = line.failed ? "" : line.data; *at;) {
-        size_t size = token_size(at);
-        bool opens = size == 1 && (*at == '[' || *at == '{');
-
-        if (*at == ']' || *at == '}')
-            line_start(out, --depth);
-        buffer_append(out, *at == ':' ? ": " : at, *at == ':' ? 2 : size);
-        if (opens || *at == ',')
-            line_start(out, depth += opens);
-        at += size;
-    }
-    buffer_puts(out, "\n");
 }
 
 void json_freep(cJSON **value)

@@ -15,6 +15,10 @@
 #include "common/buffer.h"
 #include "proto/scan.h"
 
+#define JSON_BYTE_CODES 0xef00U
+#define JSON_CODE_IS_BYTE(code)                                                                    \
+    ((code) >= JSON_BYTE_CODES + 0x80 && (code) <= JSON_BYTE_CODES + 0xff)
+
 /* How deep a document may be nested, unless it is a request. */
 #define JSON_DEPTH_MAX 64
 
