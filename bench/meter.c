@@ -47,6 +47,8 @@ static void subject_spawn(struct subject *subject)
     int status;
     pid_t pid;
 
+    if (!subject->argv || !subject->argv[0])
+        errx(2, "a command is empty");
     if (posix_spawn(&pid, subject->argv[0], &silence, NULL, subject->argv, environ) != 0 ||
         wait4(pid, &status, 0, &usage) < 0 || status != 0)
         errx(1, "%s failed", subject->argv[0]);

@@ -6,7 +6,7 @@ import pathlib
 import socket
 import subprocess
 import time
-from typing import Any, Iterator, Optional, Sequence, Union
+from typing import Any, ContextManager, Iterator, Optional, Sequence, Union
 
 HERE = pathlib.Path(__file__).resolve().parent
 Command = Sequence[Union[str, pathlib.Path]]
@@ -83,9 +83,10 @@ class Rig:
             finally:
                 process.terminate()
 
-    def daemon(self, root: Optional[pathlib.Path] = None) -> "contextlib.AbstractContextManager[Server]":
+    def daemon(self, root: Optional[pathlib.Path] = None) -> ContextManager[Server]:
         path = self.work / "socket"
-        return self.serve(path, [self.cudaqd, "--socket", path, *(["--root", root] if root else [])])
+        options = [f"--socket={path}", *([f"--root={root}"] if root else [])]
+        return self.serve(path, [self.cudaqd, *options])
 
     def measure(self, *arguments: Union[str, int, pathlib.Path]) -> list[Timing]:
         done = subprocess.run([self.meter, *map(str, arguments)], text=True, capture_output=True)

@@ -134,9 +134,7 @@ const void *pool_mark(void)
 
 void pool_release(const void *mark)
 {
-    size_t offset;
-
-    while ((offset = (uintptr_t)mark - (uintptr_t)newest) >= newest->size) {
+    while (newest && (uintptr_t)mark - (uintptr_t)newest >= newest->size) {
         struct block *block = newest;
         newest = block->previous;
         if (block_is_mapped(newest))
@@ -144,7 +142,8 @@ void pool_release(const void *mark)
         else
             free(block);
     }
-    newest->used = offset;
+    if (newest)
+        newest->used = (uintptr_t)mark - (uintptr_t)newest;
 }
 
 /* The capacity is not stored: it is the power of two at or above the count. */

@@ -39,7 +39,8 @@ for form in ("new", "old", "compat"):
                                               ("libc.so.6", "/lib/libc.so.6")], form=form)
 elf.library(work / "elf/made", "libcuda.so.1", needed=["libb.so"], exports=["cuInit", "f@V1"],
             imports=["g@V2@libb.so"], runpath="$ORIGIN", note="{}")
-elf.compile_library(work / "elf/compiled", "int puts(const char *); int cuInit() { return puts(0); }",
+elf.compile_library(work / "elf/compiled",
+                    "int puts(const char *); int cuInit() { return puts(0); }",
                     flags=["-s", "-w", "-Wl,-z,noseparate-code"])
 elf.library(work / "fatbin/made", sections=fatbin.sections("sm_80 sm_90a compute_90/8.4", "lto_75"))
 

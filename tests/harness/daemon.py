@@ -91,11 +91,14 @@ class Daemon:
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(self.argv, env=self.env, stdin=subprocess.DEVNULL,
                                             stdout=log, stderr=log)
-        wait_for(self._listens, "the daemon to listen")
+        wait_for(self._started, "the daemon to listen")
         return self
 
-    def _listens(self):
+    def _started(self):
         assert self.process.poll() is None, self.log
+        return self._listens()
+
+    def _listens(self):
         try:
             self.connect().close()
         except (FileNotFoundError, ConnectionRefusedError):
@@ -143,3 +146,5 @@ class Daemon:
         process, self.process = self.process, None
         process.kill()
         process.wait(DEADLINE)
+        # A child that has yet to exec still holds the socket.
+        wait_for(lambda: not self._listens(), "the socket to close")
