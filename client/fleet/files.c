@@ -16,6 +16,7 @@
 
 #define FILE_SIZE_MAX (1024 * 1024)
 #define SUFFIX ".json"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool gpu_is_reserved(struct span gpu)
 {
@@ -57,6 +58,9 @@ static void host_read_answer(struct host *host, struct span answer)
 
 static enum silence host_read_text(struct host *host, struct span text)
 {
+    if (text.data && text_after(text.data, BYTE_ORDER_MARK))
+        text =
+            (struct span){text.data + strlen(BYTE_ORDER_MARK), text.size - strlen(BYTE_ORDER_MARK)};
     if (!text.data || strspn(text.data, " \t\r\n") == text.size)
         return SILENCE_EMPTY;
     if (scan_check(&text, JSON_DEPTH_MAX) < 0)
@@ -103,13 +107,16 @@ static int hosts_read_file(struct hosts *hosts, const char *path)
     return EXIT_YES;
 }
 
-/* Hidden files are what --output and rsync are still writing. */
+/*
+ * Hidden files are what --output and rsync are still writing. An entry that cannot be examined,
+ * such as a dangling link, counts: its host must not drop out unremarked.
+ */
 static bool entry_is_answer(DIR *directory, const struct dirent *entry)
 {
     struct stat status;
 
-    return entry->d_name[0] != '.' && fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 &&
-           S_ISREG(status.st_mode);
+    return entry->d_name[0] != '.' &&
+           (fstatat(dirfd(directory), entry->d_name, &status, 0) < 0 || S_ISREG(status.st_mode));
 }
 
 static int hosts_read_operand(struct hosts *hosts, const char *path)

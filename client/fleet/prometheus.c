@@ -19,21 +19,18 @@ struct server {
     const char *shown; /* The same without a password. */
     const char *ca_file;
     long milliseconds;
-    struct curl_slist *headers;
+    const char *token;
+    struct strings warnings; /* Those already shown. */
 };
 
 struct transfer {
     CURL *curl;
+    struct curl_slist *headers;
     CURLcode code;
     struct buffer body;
     size_t *received; /* By all transfers together. */
     char error[CURL_ERROR_SIZE];
 };
-
-static void server_deinit(struct server *server)
-{
-    curl_slist_free_all(server->headers);
-}
 
 static int server_set_url(struct server *server, const char *url)
 {
@@ -62,15 +59,16 @@ static int server_set_token(struct server *server, const char *path)
     if (r < 0)
         return cli_fail(EXIT_USAGE, "cannot read %s: %s", path, strerror(-r));
 
-    const char *token = string_trim(text.data ?: "");
+    const char *token = string_trim(pool_take(&text));
     if (!*token || !text_equal(token, safe(token)))
         return cli_fail(EXIT_USAGE, "%s must hold one token, on one line", path);
-    server->headers = curl_slist_append(NULL, pool_printf("Authorization: Bearer %s", token));
-    return server->headers ? EXIT_YES : cli_fail(EXIT_NO_ANSWER, "out of memory");
+    server->token = token;
+    return EXIT_YES;
 }
 
-static int server_init(struct server *server, const cJSON *local)
+int prometheus_open(const cJSON *local, struct server **opened)
 {
+    struct server *server = *opened = POOL_NEW(struct server);
     const char *timeout = json_get_string(local, "timeout") ?: TIMEOUT_SECONDS;
     const char *token_file = json_get_string(local, "token-file");
     int status = server_set_url(server, json_get_string(local, "prometheus"));
@@ -104,8 +102,14 @@ static bool transfer_start(struct transfer *transfer, CURLM *multi, const struct
     curl_easy_setopt(curl, CURLOPT_URL,
                      pool_printf("%s/api/v1/query?query=%s", server->url, escaped));
     curl_free(escaped);
+    if (server->token) {
+        transfer->headers =
+            curl_slist_append(NULL, pool_printf("Authorization: Bearer %s", server->token));
+        if (!transfer->headers)
+            return false;
+    }
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "cudaq/" PROJECT_VERSION);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, server->headers);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, server->milliseconds);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->error);
@@ -148,7 +152,7 @@ static int transfer_refuse(const struct transfer *transfer, const struct server 
     curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_URL, &location);
     if (status == 401 || status == 403)
         return cli_fail(EXIT_NO_ANSWER, "%s refuses %s (HTTP %ld)", server->shown,
-                        server->headers ? "the token" : "access; see --token-file", status);
+                        server->token ? "the token" : "access; see --token-file", status);
     if (location)
         return cli_fail(EXIT_NO_ANSWER, "%s redirects (HTTP %ld); give its final address",
                         server->shown, status);
@@ -172,8 +176,7 @@ static void reply_show_warnings(struct span reply, struct strings *shown)
             cli_warn("the server warns: %.500s", warning->valuestring);
 }
 
-static int transfer_read(struct transfer *transfer, const struct server *server,
-                         struct span *samples, struct strings *warnings)
+static int transfer_read(struct transfer *transfer, struct server *server, struct span *samples)
 {
     if (*transfer->received > (size_t)REPLIES_MIB_MAX << 20)
         return cli_fail(EXIT_NO_ANSWER,
@@ -191,35 +194,34 @@ static int transfer_read(struct transfer *transfer, const struct server *server,
     *samples = scan_member(scan_member(reply, "data"), "result");
     if (!text_equal(member_text(reply, "status"), "success") || span_type(*samples) != '[')
         return transfer_refuse(transfer, server, reply);
-    reply_show_warnings(reply, warnings);
+    reply_show_warnings(reply, &server->warnings);
     return EXIT_YES;
 }
 
-int prometheus_ask(const cJSON *local, struct prometheus_query *queries, size_t count)
+int prometheus_ask(struct server *server, struct prometheus_query *queries, size_t count)
 {
-    CLEANUP(server_deinit) struct server server = {0};
     struct transfer *transfers = pool_alloc(count * sizeof(*transfers));
-    struct strings warnings = {0};
     size_t received = 0;
-    int status = server_init(&server, local);
+    int status = EXIT_YES;
 
-    if (status != EXIT_YES)
+    if (!count)
         return status;
 
     CURLM *multi = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? curl_multi_init() : NULL;
     bool started = multi;
     for (size_t i = 0; started && i < count; i++) {
         transfers[i].received = &received;
-        started = transfer_start(&transfers[i], multi, &server, queries[i].expression);
+        started = transfer_start(&transfers[i], multi, server, queries[i].expression);
     }
     if (!started || !transfers_finish(multi))
-        status = cli_fail(EXIT_NO_ANSWER, "cannot ask %s: libcurl failed", server.shown);
+        status = cli_fail(EXIT_NO_ANSWER, "cannot ask %s: libcurl failed", server->shown);
 
     for (size_t i = 0; i < count; i++) {
         if (status == EXIT_YES)
-            status = transfer_read(&transfers[i], &server, &queries[i].samples, &warnings);
+            status = transfer_read(&transfers[i], server, &queries[i].samples);
         curl_multi_remove_handle(multi, transfers[i].curl);
         curl_easy_cleanup(transfers[i].curl);
+        curl_slist_free_all(transfers[i].headers);
         buffer_deinit(&transfers[i].body);
     }
     curl_multi_cleanup(multi);

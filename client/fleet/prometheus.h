@@ -8,8 +8,13 @@ struct prometheus_query {
     struct span samples; /* Set to the checked JSON array that is its result, in the pool. */
 };
 
-/*
- * Runs all @queries side by side, at the server that the options in @local name. Returns EXIT_YES,
- * or reports the fault and returns the status to exit with.
+struct server; /* It lives in the pool. */
+
+/* These two return EXIT_YES, or report the fault and return the status to exit with. */
+
+/* Sets *@server to the one that the options in @local name. Reads the token, which may be a pipe.
  */
-int prometheus_ask(const cJSON *local, struct prometheus_query *queries, size_t count);
+int prometheus_open(const cJSON *local, struct server **server);
+
+/* Runs all @queries side by side. */
+int prometheus_ask(struct server *server, struct prometheus_query *queries, size_t count);

@@ -1,23 +1,32 @@
 /*
  * Hosts from Prometheus. Each fact is one query, and they are joined here.
  *
- * The time goes into the series that the server must read, whatever it returns of them. So a query
- * reads one or two for each host, and what is wrong comes from series that only such hosts have.
+ * The time goes into the series that the server must read, whatever it returns of them. So a first
+ * round reads six or seven for each host, and takes what is wrong from series that only such hosts
+ * have. A second asks what is still open, of those hosts alone.
  */
 #include <limits.h>
-#include <string.h>
 
 #include "client/cli/print.h"
 #include "client/fleet/hosts.h"
+#include "client/fleet/matchers.h"
 #include "client/fleet/prometheus.h"
 #include "common/text.h"
 
 #define MAX_AGE_SECONDS 300
 #define LOOKBACK_SECONDS 3600
 
-#define LABEL_START "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+/* For all the selections in one query. Proxies allow a URL 8 KiB, where a byte may take three. */
+#define SELECTION_SIZE_MAX 2048
 
 static const char unknown_state[] = "unknown";
+
+struct survey {
+    const cJSON *local;
+    struct server *server;
+    struct hosts *hosts;
+    struct strings ailing_jobs; /* Those with a target that does not answer. */
+};
 
 struct sample {
     struct span labels;
@@ -57,130 +66,161 @@ static void read_unusable_gpus(struct host *host, const struct sample *sample)
     host->unusable_gpus = value && text_to_number(value, INT_MAX, &count) == 0 ? (int)count : 1;
 }
 
-static void read_reboot(struct host *host, UNUSED const struct sample *sample)
-{
-    host->reboot_pending = true;
-}
-
 static void read_next_version(struct host *host, const struct sample *sample)
 {
+    host->reboot_pending = true;
     host->next_version = member_text(sample->labels, "version");
 }
-
-/* In an expression, $H is the host's label, $M the matchers, $A the age and $L the lookback. */
-struct fact {
-    const char *expression;
-    void (*read)(struct host *host, const struct sample *sample);
-    enum silence silence;
-};
-
-static const struct fact facts[] = {
-    {"max by ($H, kernel_version, library_version) (cudaq_driver_info{$M})", read_versions},
-    {"max by ($H, state, cause) (cudaq_driver_cause_info{state!='not_probed', $M})", read_state},
-    {"sum by ($H) (cudaq_driver_state{state=~'ok|not_probed', $M}) == 0", read_not_usable},
-    {"max by ($H) (cudaq_unusable_gpus{$M} > 0)", read_unusable_gpus},
-    {"max by ($H) (cudaq_reboot_pending{$M} == 1)", read_reboot},
-    {"max by ($H, version) (cudaq_next_module_info{$M})", read_next_version},
-    {"time() - max by ($H) (cudaq_written_timestamp_seconds{$M}) > $A", .silence = SILENCE_STALE},
-
-    /* These count only for a host that gave no versions. */
-    {"max by ($H) (cudaq_up{$M} == 0)", .silence = SILENCE_DAEMON_DOWN},
-    {"max by ($H) (last_over_time(cudaq_up{$M}[$Ls]))", .silence = SILENCE_GONE},
-    /* In a job whose every answering target has cudaq, those that do not answer have it too. */
-    {"max by ($H) (up{$M} == 0 and on (job) "
-     "count by (job) (cudaq_up{$M}) >= count by (job) (up{$M} == 1))",
-     .silence = SILENCE_UNREACHABLE},
-};
-
-/* This reads more series than all the others together. It is for a site that keeps no causes. */
-static const struct fact every_state = {
-    .expression = "max by ($H, state) (cudaq_driver_state{state!~'ok|not_probed', $M} == 1)",
-    .read = read_state,
-};
 
 static const char *host_label(const cJSON *local)
 {
     return json_get_string(local, "host-label") ?: "instance";
 }
 
-static const char *matchers(const cJSON *local)
+static const char *select_hosts(const struct survey *survey, bool (*wanted)(const struct host *))
 {
-    const cJSON *given = json_get(local, "match");
-    struct strings list = {0};
-    const cJSON *matcher;
+    struct strings names = {0};
 
-    cJSON_ArrayForEach (matcher, given)
-        ARRAY_PUSH(list, matcher->valuestring);
-    return strings_join(list, ", ");
+    ARRAY_FOR_EACH (host, survey->hosts->all)
+        if (wanted(*host))
+            ARRAY_PUSH(names, (*host)->name);
+    return matcher_narrow(host_label(survey->local), names, SELECTION_SIZE_MAX);
 }
 
-static const char *expression_fill(const char *at, const cJSON *local)
+static bool host_is_gone(const struct host *host)
+{
+    return host->silence == SILENCE_GONE;
+}
+
+static bool host_lacks_state(const struct host *host)
+{
+    return host->state == unknown_state;
+}
+
+static const char *select_gone(const struct survey *survey)
+{
+    return select_hosts(survey, host_is_gone);
+}
+
+static const char *select_without_state(const struct survey *survey)
+{
+    return select_hosts(survey, host_lacks_state);
+}
+
+static const char *select_ailing_jobs(const struct survey *survey)
+{
+    return matcher_narrow("job", survey->ailing_jobs, SELECTION_SIZE_MAX / 3);
+}
+
+/* In an expression, $H is the host's label, $M the matchers, $A the age and $L the lookback. */
+struct fact {
+    const char *expression;
+    void (*read)(struct host *host, const struct sample *sample);
+    enum silence silence; /* Unless stale, it counts only for a host that gave no versions. */
+    bool names_jobs;      /* In place of hosts. */
+
+    /* Returns one more matcher, or NULL if there is nothing to ask. */
+    const char *(*select)(const struct survey *survey);
+};
+
+static const struct fact first_round[] = {
+    {"max by ($H, kernel_version, library_version) (cudaq_driver_info{$M})", .read = read_versions},
+    {"max by ($H, state, cause) (cudaq_driver_cause_info{state!='not_probed', $M})",
+     .read = read_state},
+    {"sum by ($H) (cudaq_driver_state{state=~'ok|not_probed', $M}) == 0", .read = read_not_usable},
+    {"max by ($H) (cudaq_unusable_gpus{$M} > 0)", .read = read_unusable_gpus},
+    {"max by ($H, version) (cudaq_next_module_info{$M})", .read = read_next_version},
+    {"time() - max by ($H) (cudaq_written_timestamp_seconds{$M}) > $A", .silence = SILENCE_STALE},
+    {"max by ($H) (last_over_time(cudaq_up{$M}[$Ls]))", .silence = SILENCE_GONE},
+    {"max by (job) (up{$M} == 0)", .names_jobs = true},
+};
+
+static const struct fact second_round[] = {
+    {"max by ($H) (cudaq_up{$M} == 0)", .silence = SILENCE_DAEMON_DOWN, .select = select_gone},
+    /* In a job whose every answering target has cudaq, those that do not answer have it too. */
+    {"max by ($H) (up{$M} == 0 and on (job) "
+     "count by (job) (cudaq_up{$M}) >= count by (job) (up{$M} == 1))",
+     .silence = SILENCE_UNREACHABLE, .select = select_ailing_jobs},
+    /* For a site that keeps no causes. */
+    {"max by ($H, state) (cudaq_driver_state{state!~'ok|not_probed', $M} == 1)", .read = read_state,
+     .select = select_without_state},
+};
+
+static const char *expression_fill(const char *at, const cJSON *local, const char *selection)
 {
     int max_age = (int)json_get_integer(local, "max-age", MAX_AGE_SECONDS);
     int lookback = (int)json_get_integer(local, "lookback", LOOKBACK_SECONDS);
+    const char *matchers = matchers_join(json_get(local, "match"), selection);
     struct buffer text = {0};
 
     for (; *at; at++) {
         if (*at != '$')
             buffer_append(&text, at, 1);
         else if (*++at == 'H' || *at == 'M')
-            buffer_puts(&text, *at == 'H' ? host_label(local) : matchers(local));
+            buffer_puts(&text, *at == 'H' ? host_label(local) : matchers);
         else
             buffer_printf(&text, "%d", *at == 'A' ? max_age : MAXIMUM(lookback, 1));
     }
     return pool_take(&text);
 }
 
-static int hosts_read_fact(struct hosts *hosts, const struct fact *fact, struct span samples,
-                           const char *label)
+static int survey_read(struct survey *survey, const struct fact *fact, struct span result)
 {
-    for (struct scan_cursor cursor = {0}; scan_next(samples, &cursor);) {
-        struct sample sample = {scan_member(cursor.value, "metric"),
-                                scan_member(cursor.value, "value")};
-        const char *name = member_text(sample.labels, label);
+    struct sample sample = {scan_member(result, "metric"), scan_member(result, "value")};
+    const char *label = fact->names_jobs ? "job" : host_label(survey->local);
+    const char *name = member_text(sample.labels, label);
 
-        if (!name)
-            return cli_fail(EXIT_NO_ANSWER, "some series have no label %s; see --host-label",
-                            label);
-
-        struct host *host = hosts_get(hosts, name);
-        if (!host->reports || fact->silence == SILENCE_STALE)
-            host->silence = MAXIMUM(host->silence, fact->silence);
-        if (fact->read)
-            fact->read(host, &sample);
+    if (fact->names_jobs) {
+        ARRAY_PUSH(survey->ailing_jobs, name ?: "");
+        return EXIT_YES;
     }
+    if (!name)
+        return cli_fail(EXIT_NO_ANSWER, "some series have no label %s; see --host-label", label);
+
+    struct host *host = hosts_get(survey->hosts, name);
+    if (!host->reports || fact->silence == SILENCE_STALE)
+        host->silence = MAXIMUM(host->silence, fact->silence);
+    if (fact->read)
+        fact->read(host, &sample);
     return EXIT_YES;
 }
 
-static int hosts_ask(struct hosts *hosts, const cJSON *local, const struct fact *list, size_t count)
+static int survey_ask(struct survey *survey, const struct fact *facts, size_t count)
 {
     struct prometheus_query *queries = pool_alloc(count * sizeof(*queries));
+    ARRAY(const struct fact *) asked = {0};
 
-    for (size_t i = 0; i < count; i++)
-        queries[i].expression = expression_fill(list[i].expression, local);
+    for (const struct fact *fact = facts; fact < facts + count; fact++) {
+        const char *selection = fact->select ? fact->select(survey) : "";
 
-    int status = prometheus_ask(local, queries, count);
-    for (size_t i = 0; status == EXIT_YES && i < count; i++)
-        status = hosts_read_fact(hosts, &list[i], queries[i].samples, host_label(local));
+        if (!selection)
+            continue;
+        queries[asked.count].expression =
+            expression_fill(fact->expression, survey->local, selection);
+        ARRAY_PUSH(asked, fact);
+    }
+
+    int status = prometheus_ask(survey->server, queries, asked.count);
+    for (size_t i = 0; i < asked.count; i++)
+        for (struct scan_cursor at = {0}; status == EXIT_YES && scan_next(queries[i].samples, &at);)
+            status = survey_read(survey, asked.items[i], at.value);
     return status;
 }
 
 int hosts_read_series(struct hosts *hosts, const struct invocation *invocation)
 {
-    const cJSON *local = invocation->local;
-    const char *label = host_label(local);
+    struct survey survey = {.local = invocation->local, .hosts = hosts};
+    const cJSON *given = json_get(survey.local, "match");
+    int status = matchers_check(given, host_label(survey.local));
 
-    if (!strspn(label, LABEL_START) || label[strspn(label, LABEL_START "0123456789")])
-        return cli_fail(EXIT_USAGE, "--host-label needs a label's name, not \"%s\"", label);
-
-    int status = hosts_ask(hosts, local, facts, LENGTH(facts));
+    if (status == EXIT_YES)
+        status = prometheus_open(survey.local, &survey.server);
+    if (status == EXIT_YES)
+        status = survey_ask(&survey, first_round, LENGTH(first_round));
     if (status != EXIT_YES)
         return status;
     if (!hosts->all.count)
         return cli_fail(EXIT_NO_ANSWER, "the server has no cudaq metrics%s",
-                        *matchers(local) ? " that match" : "; does it scrape any host?");
-    ARRAY_FOR_EACH (host, hosts->all)
-        if ((*host)->state == unknown_state)
-            return hosts_ask(hosts, local, &every_state, 1);
-    return EXIT_YES;
+                        given ? " that match" : "; does it scrape any host?");
+    return survey_ask(&survey, second_round, LENGTH(second_round));
 }

@@ -1,5 +1,6 @@
 #include "client/fleet/summary.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -69,7 +70,14 @@ static bool host_is_below(const struct host *host, const char *minimum)
 {
     if (!host->kernel_version)
         return state_is_usable(host->state);
-    return version_compare(host->kernel_version, minimum) < 0;
+    if (!isdigit((unsigned char)*host->kernel_version))
+        return true;
+
+    /* 580.142 is no less than 580.142.0. */
+    const char *version = host->kernel_version;
+    for (const char *dot = minimum; (dot = strchr(dot, '.')); dot++)
+        version = pool_printf("%s.0", version);
+    return version_compare(version, minimum) < 0;
 }
 
 static void add_host(cJSON *summary, const struct host *host, const char *minimum)

@@ -73,7 +73,7 @@ Hosts that need attention: 5 of 9
 
 def test_a_healthy_directory(cudaq, tmp):
     write(tmp / "a", answer())
-    write(tmp / "b.json", answer(state="not_probed"))
+    write(tmp / "b.json", b"\xef\xbb\xbf" + answer(state="not_probed").encode())
     write(tmp / ".b.json.half", "{")
     os.mkfifo(tmp / "fifo")
     assert cudaq.json("fleet", tmp, "--min-driver", "580.142", status=0) == {
@@ -83,7 +83,8 @@ def test_a_healthy_directory(cudaq, tmp):
 
 @pytest.mark.parametrize("version, minimum, below", [
     ("580.95.05", "580.142", True), ("580.142", "580.95.05", False), ("580.65.06", "580", False),
-    ("580.95.05", "580.95.5", False), ("1000.1", "999", False), (None, "470", True)])
+    ("580.95.05", "580.95.5", False), ("1000.1", "999", False), (None, "470", True),
+    ("unknown", "470", True), ("580.142", "580.142.00", False), ("580.142", "580.142.01", True)])
 def test_minimum(cudaq, tmp, version, minimum, below):
     cudaq("fleet", write(tmp / "a", answer(version)), "--min-driver", minimum, status=int(below))
 
@@ -100,6 +101,12 @@ def test_a_bad_file_spoils_no_other(cudaq, tmp, content, reason):
     summary = cudaq.json("fleet", tmp, status=1)
     assert summary["silent"] == [{"host": "bad", "reason": reason}]
     assert summary["versions"] == [{"version": "580.142", "hosts": 1}]
+
+
+def test_a_dangling_link_is_not_passed_over(cudaq, tmp):
+    write(tmp / "a", answer())
+    (tmp / "b").symlink_to("nowhere")
+    assert f"cannot read {tmp}/b" in cudaq("fleet", tmp, status=2).stderr
 
 
 def test_hosts_cannot_steer_the_terminal(cudaq, tmp):
@@ -144,6 +151,8 @@ def test_watch(cudaq, tmp):
     (["--prometheus", "127.0.0.1:0"], "http://"), (["--prometheus", "file:///a"], "http://"),
     *((["--prometheus", "http://127.0.0.1:0", option, value], words) for option, value, words in [
         ("--host-label", "a)", "label's name"), ("--token-file", "missing", "cannot read"),
+        ("--match", 'job="a\\"",flavor="open"', "label flavor"),
+        ("--host-label", "state", "label state"),
         ("--token-file", "a", "one line"), ("--ca-file", "missing", "cannot read")])])
 def test_wrong_usage(cudaq, tmp, args, words):
     write(tmp / "a", "two\nlines")
@@ -205,13 +214,17 @@ def test_token_and_certificate(cudaq, proxy, tmp):
     assert proxy.seen == {("/prefix/api/v1/query", "Bearer s3cret")}
     assert done.stderr == f"cudaq: the server warns: a store is down{STEERING_SPELT}\n"
 
+    piped = subprocess.run(cudaq.argv(*args[:-1], "/dev/stdin", "--ca-file", tmp / "cert"), env={},
+                           input="s3cret", capture_output=True, text=True, timeout=DEADLINE)
+    assert (piped.returncode, piped.stderr) == (1, done.stderr)
+
 
 @pytest.mark.parametrize("status, body, words", [
     (401, b"", "--token-file"), (302, b"", "redirects"), (200, b"<html>", "as Prometheus does"),
     (200, {"status": "success", "data": 3}, "as Prometheus does"),
     (200, {"status": "success", "data": {"result": []}}, "no cudaq metrics"),
     (200, {"status": "success", "data": {"result": [3]}}, "no label instance"),
-    (200, b" " * 2**23, "limit of 64 MiB"),
+    (200, b" " * 2**24, "limit of 64 MiB"),
     (503, {"status": "error", "error": STEERING}, STEERING_SPELT)], ids=range(8))
 def test_a_server_that_gives_no_answer(cudaq, proxy, tmp, status, body, words):
     proxy.reply = status, body

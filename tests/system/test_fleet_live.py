@@ -119,7 +119,7 @@ def check_options(fleet):
     assert [entry["host"] for entry in part["below_minimum"]] == [
         f"n-gpu{number}" for number in (11, 13, 15, 17, 19)]
     assert "parse error" in fleet("--match", "job=", status=2).stderr
-    assert "that match" in fleet("--match", 'job="other"', status=3).stderr
+    assert "that match" in fleet("--match", 'job="state"', status=3).stderr
     assert "no label rack" in fleet("--host-label", "rack", status=3).stderr
 
 
@@ -146,6 +146,8 @@ def check_silences(fleet, hosts):
                     "gpu13": "gone"})
     settle(lambda: {name for alert, name in fleet.alerts() if alert == "CudaqSilent"},
            {"gpu10", "gpu11", "gpu12", "gpu13"})
+    count = json.loads(DASHBOARD.read_text())["panels"][0]["targets"][0]["expr"]
+    assert fleet.prometheus.query(f"({count.replace('$job', '.*')}) == 16")
 
     # Once its last sample is forgotten, only a job of nothing but cudaq can tell a dead host.
     settle(lambda: silent("--lookback", 0, "--max-age", 3600),
@@ -180,6 +182,22 @@ def test_only_the_main_series(cudaq, tmp):
         wait_for(lambda: prometheus.query("cudaq_driver_info"))
         [broken] = Fleet(cudaq, prometheus).summary()["broken"]
         assert (broken["state"], broken["cause"]) == ("no_device", None)
+
+
+def test_names_that_are_no_plain_patterns(cudaq, tmp):
+    """The second round of queries names the hosts that it is about."""
+    pools = {"odd": ["[::1]:19400", "a.b+c", 'd\\"(e|', "f\u00e9"], "quoted": ["g`h"],
+             "many": [f"{number:03}.{'x' * 60}" for number in range(200)]}
+    write(tmp / "host/cudaq.prom", "".join(
+        f'cudaq_up{{pool="{pool}",node={json.dumps(name, ensure_ascii=False)}}} 0\n'
+        for pool, names in pools.items() for name in names))
+    with (NodeExporter(tmp / "host") as server,
+          start_prometheus(tmp, [("node", "a", server.address)]) as prometheus):
+        wait_for(lambda: prometheus.query("cudaq_up"))
+        for pool, names in pools.items():
+            found = Fleet(cudaq, prometheus).summary("--host-label", "exported_node", "--match",
+                                                     f'pool="{pool}"')
+            assert found["silent"] == [{"host": name, "reason": "daemon-down"} for name in names]
 
 
 @pytest.mark.parametrize("args", [["check", "rules", "--lint-fatal", RULES],
