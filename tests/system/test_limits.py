@@ -5,6 +5,8 @@ import os
 import pathlib
 import resource
 
+import pytest
+
 from harness import NOBODY, as_user, questions, wait_for
 
 STATUS = {"jsonrpc": "2.0", "id": 1, "method": "status"}
@@ -211,3 +213,21 @@ def test_a_users_share_of_workers(cudaq, namespace, start_daemon, tmp):
     assert "answered by the daemon" in done.stderr and daemon.status()["workers"] < 32
     for connection in held:
         connection.close()
+
+
+def test_a_user_who_floods_the_cache_evicts_only_their_own(cudaq, start_daemon, as_root):
+    daemon = start_daemon(config="[limits]\ncache_mib = 1\n")
+    cudaq("where", "cutensor", daemon=daemon, wrapper=as_user(NOBODY))
+    for i in range(15):
+        daemon.call("where", names=["cutensor"], env={"FILLER": f"{i}" + "x" * 100000})
+    cudaq("where", "cutensor", daemon=daemon, wrapper=as_user(NOBODY))
+    status = daemon.status()
+    assert status["cache_hits"] == 1 and status["cache_entries"] < 15
+
+
+@pytest.mark.unsanitized
+def test_the_callers_own_worker_has_ten_seconds(cudaq, namespace, tmp):
+    namespace.mount_hung(tmp / "hung")
+    done = cudaq("where", "cublas", env={"CUDA_HOME": tmp / "hung/cuda"}, status=3,
+                 wrapper=namespace.wrapper)
+    assert "limit of 10 s" in done.stderr
