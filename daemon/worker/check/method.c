@@ -1,6 +1,6 @@
 /* The method "check": reads every requirement first, so that a misspelt one costs no probe. */
+#include "check/image.h"
 #include "check/names.h"
-#include "container/image.h"
 #include "driver/locate.h"
 #include "driver/releases.h"
 

@@ -1,4 +1,0 @@
-/* See check/image.h. */
-#pragma once
-
-#include "check/image.h"
