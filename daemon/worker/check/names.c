@@ -4,6 +4,7 @@
 
 #include "check/load.h"
 #include "common/text.h"
+#include "common/version.h"
 #include "driver/releases.h"
 
 #define SIGNS "<>=!~"
@@ -19,7 +20,7 @@ static bool bound_parse(struct bound *bound, const char *text)
         bound->orders = ORDER_EQUAL;
     else
         bound->orders = text_equal(sign, "<") ? ORDER_BELOW : 0;
-    return bound->orders && require_is_version(bound->version);
+    return bound->orders && version_is_numbers(bound->version);
 }
 
 static bool want_parse(struct want *want, struct call *call, const char *text)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "common/version.h"
 #include "doctor/rules.h"
 #include "driver/releases.h"
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "common/version.h"
 #include "doctor/rules.h"
 
 #define PIP_INSTALL "pip install "

@@ -5,19 +5,11 @@
 #include <string.h>
 
 #include "common/text.h"
-
-#define DIGITS "0123456789"
+#include "common/version.h"
 
 bool kernel_is_version(const char *text)
 {
-    for (int parts = 1; text; parts++) {
-        size_t size = strspn(text, DIGITS);
-
-        if (!size || text[size] != '.')
-            return size && !text[size] && parts > 1;
-        text += size + 1;
-    }
-    return false;
+    return version_is_numbers(text) && strchr(text, '.');
 }
 
 static const char *first_line(const char *text)

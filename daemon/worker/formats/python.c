@@ -5,14 +5,7 @@
 #include <strings.h>
 
 #include "common/text.h"
-
-static const char *major_and_minor(const char *version)
-{
-    size_t major = strspn(version, "0123456789");
-    size_t minor = major && version[major] == '.' ? strspn(version + major + 1, "0123456789") : 0;
-
-    return minor ? pool_strndup(version, major + 1 + minor) : NULL;
-}
+#include "common/version.h"
 
 struct pyvenv pyvenv_parse(const char *text)
 {
@@ -29,7 +22,7 @@ struct pyvenv pyvenv_parse(const char *text)
         if (strcasecmp(key, "home") == 0)
             venv.home = value;
         else if (strcasecmp(key, "version") == 0 || strcasecmp(key, "version_info") == 0)
-            venv.version = major_and_minor(value);
+            venv.version = version_head(version_numbers(value), 2);
         else if (strcasecmp(key, "include-system-site-packages") == 0)
             venv.system_sites = strcasecmp(value, "true") == 0;
     }

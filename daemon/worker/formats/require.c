@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "common/text.h"
+#include "common/version.h"
 
 #define SIGNS "<>=!"
 #define DIGITS "0123456789"
@@ -26,16 +27,6 @@ const char *require_key_name(enum require_key key)
     return key_names[key];
 }
 
-bool require_is_version(const char *text)
-{
-    struct strings parts = strings_split(text, ".");
-
-    ARRAY_FOR_EACH (part, parts)
-        if (!**part || (*part)[strspn(*part, DIGITS)])
-            return false;
-    return parts.count > 0;
-}
-
 int require_compare(const char *a, const char *b)
 {
     struct strings left = strings_split(a, ".");
@@ -51,7 +42,7 @@ int require_compare(const char *a, const char *b)
 static const char *term_check_value(const struct require_term *term)
 {
     if (term->key != REQUIRE_BRAND)
-        return require_is_version(term->value) ? NULL : "does not end in a version";
+        return version_is_numbers(term->value) ? NULL : "does not end in a version";
     if (term->orders != ORDER_EQUAL && term->orders != (ORDER_BELOW | ORDER_ABOVE))
         return "orders brands, which take only = and !=";
     return *term->value && !term->value[strspn(term->value, LETTERS DIGITS "_")]

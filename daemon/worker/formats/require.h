@@ -48,8 +48,5 @@ bool require_mentions(const struct require_expression *expression, enum require_
 /* @values is indexed by key. No term holds of a NULL value, not even one with "!=". */
 bool require_holds(const struct require_expression *expression, const char *const *values);
 
-/* Whether @text is numbers with single dots between them. */
-bool require_is_version(const char *text);
-
-/* Orders two such versions part by part. A missing part is zero, so 12 equals 12.0. */
+/* Orders two versions part by part. A missing part is zero, so 12 equals 12.0. */
 int require_compare(const char *a, const char *b);

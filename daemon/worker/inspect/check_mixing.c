@@ -6,6 +6,7 @@
  * toolkit libraries of two different releases.
  */
 #include "common/text.h"
+#include "common/version.h"
 #include "driver/releases.h"
 #include "inspect/checks.h"
 

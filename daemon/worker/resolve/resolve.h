@@ -107,9 +107,6 @@ struct copies {
 /* Its version by all the records that speak of it; NULL if none does, or if they disagree. */
 const char *copy_version(struct resolver *resolver, const struct copy *copy);
 
-/* Whether two versions are equal as far as both go. */
-bool versions_agree(const char *a, const char *b);
-
 /* The wheels whose RECORD lists it. More than one means that they overwrote each other. */
 struct distributions copy_owners(struct resolver *resolver, const struct copy *copy);
 

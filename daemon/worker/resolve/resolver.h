@@ -3,6 +3,7 @@
 
 #include "common/map.h"
 #include "common/text.h"
+#include "common/version.h"
 #include "resolve/places.h"
 #include "resolve/resolve.h"
 
@@ -146,12 +147,6 @@ struct strings copy_conda_versions(struct resolver *resolver, const struct copy 
 const char *conda_package_version(struct resolver *resolver, const char *prefix, const char *name);
 
 /* version.c */
-
-/* The numbers that start @text, such as "11.8.89" of "11.8.89.post1"; NULL if there are none. */
-const char *version_numbers(const char *text);
-
-/* The first @count numbers of @version; NULL if it is NULL or has fewer. */
-const char *version_head(const char *version, size_t count);
 
 /* The major and minor of the CUDA that @copy is from; NULL if unknown or if it is no toolkit's. */
 const char *copy_release(struct resolver *resolver, const struct copy *copy);

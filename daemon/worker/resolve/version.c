@@ -1,39 +1,11 @@
 /* Versions without loading. Every source that speaks of a file is heard, and all must agree. */
-#include <ctype.h>
 #include <string.h>
 
+#include "driver/releases.h"
 #include "formats/macros.h"
 #include "resolve/resolver.h"
 
 #define HEADER_HEAD_SIZE (48 * 1024)
-#define DRIVER_RELEASE_MIN 100 /* WSL2 and Jetson name their files .so.1.1. */
-
-const char *version_numbers(const char *text)
-{
-    size_t size = 0;
-
-    while (text && isdigit((unsigned char)text[size + (size && text[size] == '.')]))
-        size += 1 + (text[size] == '.');
-    return size ? pool_strndup(text, size) : NULL;
-}
-
-bool versions_agree(const char *a, const char *b)
-{
-    struct strings left = strings_split(a, ".");
-    struct strings right = strings_split(b, ".");
-
-    for (size_t i = 0; i < MINIMUM(left.count, right.count); i++)
-        if (version_compare(left.items[i], right.items[i]) != 0)
-            return false;
-    return true;
-}
-
-const char *version_head(const char *version, size_t count)
-{
-    struct strings parts = strings_split(version, ".");
-
-    return parts.count < count ? NULL : strings_join((struct strings){parts.items, count}, ".");
-}
 
 /* The whole lines at the start of a header, where its version is; NULL if it cannot be read. */
 static const char *header_head(struct resolver *resolver, const char *path)
@@ -88,8 +60,9 @@ static const char *real_name_version(const struct copy *copy)
 
     if (!numbers || !strchr(numbers, '.') || library->flags & NAME_MISLEADS)
         return NULL;
+    /* WSL2 and Jetson name their files .so.1.1. */
     if (library->package->family == FAMILY_DRIVER)
-        return strtol(numbers, NULL, 10) >= DRIVER_RELEASE_MIN ? numbers : NULL;
+        return strtol(numbers, NULL, 10) >= BRANCH_MIN ? numbers : NULL;
     return text_equal(name, copy->soname) ? NULL : numbers;
 }
 
