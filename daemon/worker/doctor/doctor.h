@@ -62,9 +62,6 @@ const struct distribution *doctor_distribution(const struct doctor *doctor, cons
 /* The file that put @library in ld.so.cache, if it would not be found without; or NULL. */
 const char *doctor_configured_by(const struct doctor *doctor, const struct driver_library *library);
 
-/* Whether the loader looks in @directory unasked. */
-bool doctor_is_default_dir(const struct doctor *doctor, const char *directory);
-
 /* The release of the toolkit that @copy is part of, as in releases.h; or 0. */
 int doctor_level_of(const struct doctor *doctor, const struct copy *copy);
 

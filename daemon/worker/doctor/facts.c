@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "doctor/doctor.h"
 #include "driver/releases.h"
+#include "loader/ldconf.h"
 
 /* What container runtimes set where an image says nothing. */
 #define IMAGE_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -43,17 +44,14 @@ static void doctor_find_python(struct doctor *doctor)
 
 static void doctor_read_configuration(struct doctor *doctor)
 {
-    struct strings files = view_glob(doctor->view, "/etc/ld.so.conf.d", "*.conf");
+    struct strings files = ldconf_files(doctor->view);
 
-    ARRAY_PUSH(files, "/etc/ld.so.conf");
     ARRAY_FOR_EACH (file, files) {
-        struct strings lines = strings_split(view_read_text(doctor->view, *file), "\n");
+        struct strings entries = ldconf_entries(doctor->view, *file);
 
-        ARRAY_FOR_EACH (line, lines) {
-            const char *entry = string_trim(strings_split(*line, "#").items[0]);
-            if (*entry == '/' && view_is_directory(doctor->view, entry))
-                ARRAY_PUSH(doctor->configured, {*file, path_tidy(entry)});
-        }
+        ARRAY_FOR_EACH (entry, entries)
+            if (**entry == '/' && view_is_directory(doctor->view, *entry))
+                ARRAY_PUSH(doctor->configured, {*file, path_tidy(*entry)});
     }
 }
 
@@ -87,21 +85,11 @@ const struct distribution *doctor_distribution(const struct doctor *doctor, cons
     return NULL;
 }
 
-bool doctor_is_default_dir(const struct doctor *doctor, const char *directory)
-{
-    struct strings defaults = loader_default_dirs(doctor->loader);
-
-    ARRAY_FOR_EACH (known, defaults)
-        if (text_equal(cause_directory(doctor, *known), cause_directory(doctor, directory)))
-            return true;
-    return false;
-}
-
 const char *doctor_configured_by(const struct doctor *doctor, const struct driver_library *library)
 {
     const char *directory = path_parent(library->path);
 
-    if (library->origin != ORIGIN_CACHE || doctor_is_default_dir(doctor, directory))
+    if (library->origin != ORIGIN_CACHE || loader_is_default_dir(doctor->loader, directory))
         return NULL;
     ARRAY_FOR_EACH (entry, doctor->configured)
         if (text_equal(entry->directory, directory))

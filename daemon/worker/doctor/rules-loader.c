@@ -43,7 +43,7 @@ static const char *uncached_library(struct doctor *doctor, const char *directory
 {
     static const char *const names[] = {"cuda", "cudart", "cublas", "cudnn", "nccl"};
 
-    if (doctor_is_default_dir(doctor, directory))
+    if (loader_is_default_dir(doctor->loader, directory))
         return NULL;
     for (size_t i = 0; i < LENGTH(names); i++) {
         const char *pattern = pool_printf("%s.so.*", catalog_find(names[i], KIND_LIBRARY)->file);

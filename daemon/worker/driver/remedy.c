@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "common/text.h"
+#include "loader/ldconf.h"
 
 #define RUNTIME_REMEDY                                                                             \
     "# The host provides a container's driver, so install none in the image.\n"                    \
@@ -92,20 +93,15 @@ static const char *drop_from_library_path(struct call *call, const char *dir)
 /* Returns NULL if no file of the loader's configuration names @dir. */
 static const char *drop_from_configuration(struct view *view, const char *dir)
 {
-    struct strings files = view_glob(view, "/etc/ld.so.conf.d", "*.conf");
+    struct strings files = ldconf_files(view);
 
-    ARRAY_PUSH(files, "/etc/ld.so.conf");
     ARRAY_FOR_EACH (file, files) {
-        struct strings lines = strings_split(view_read_text(view, *file), "\n");
+        struct strings entries = ldconf_entries(view, *file);
         size_t ours = 0;
-        size_t others = 0;
 
-        ARRAY_FOR_EACH (line, lines) {
-            const char *entry = string_trim(strings_split(*line, "#").items[0]);
-            if (*entry)
-                ++*(text_equal(path_tidy(entry), dir) ? &ours : &others);
-        }
-        if (ours && !others)
+        ARRAY_FOR_EACH (entry, entries)
+            ours += text_equal(path_tidy(*entry), dir);
+        if (ours && ours == entries.count)
             return pool_printf("sudo rm %s && sudo ldconfig", shell_quote(*file));
         if (ours)
             return pool_printf("# Delete the line that names this library's directory:\n"
@@ -113,16 +109,6 @@ static const char *drop_from_configuration(struct view *view, const char *dir)
                                shell_quote(*file));
     }
     return NULL;
-}
-
-static bool is_default_dir(const struct driver_tree *tree, const char *dir)
-{
-    struct strings defaults = loader_default_dirs(tree->loader);
-
-    ARRAY_FOR_EACH (known, defaults)
-        if (text_equal(view_real_path(tree->view, *known), view_real_path(tree->view, dir)))
-            return true;
-    return false;
 }
 
 /* Whether programs load more than driver libraries from @dir, as from a toolkit's lib64. */
@@ -155,10 +141,10 @@ const char *remedy_sideline(struct call *call, const struct driver_report *repor
 
     /* A default directory is searched anyway, only later. */
     if (library->origin == ORIGIN_LIBRARY_PATH &&
-        (dispensable || is_default_dir(&report->tree, dir)))
+        (dispensable || loader_is_default_dir(report->tree.loader, dir)))
         return drop_from_library_path(call, dir);
     if (library->origin == ORIGIN_CACHE && dispensable && !*report->tree.prefix &&
-        !is_default_dir(&report->tree, dir))
+        !loader_is_default_dir(report->tree.loader, dir))
         remedy = drop_from_configuration(call->view, dir);
     if (remedy)
         return remedy;

@@ -91,6 +91,9 @@ struct strings loader_library_path(struct loader *loader);
 /* The loader's built-in directories, in order. */
 struct strings loader_default_dirs(struct loader *loader);
 
+/* Whether the existing @directory is one of those, once links are followed. */
+bool loader_is_default_dir(struct loader *loader, const char *directory);
+
 /*
  * The paths in ld.so.cache, for this processor, whose name matches the fnmatch(3) @pattern. Those
  * of one name are in the loader's order of preference.

@@ -277,3 +277,14 @@ struct strings loader_default_dirs(struct loader *loader)
 {
     return platform_libc(loader)->default_dirs;
 }
+
+bool loader_is_default_dir(struct loader *loader, const char *directory)
+{
+    const char *real_path = view_real_path(loader->view, directory);
+    struct strings defaults = loader_default_dirs(loader);
+
+    ARRAY_FOR_EACH (known, defaults)
+        if (text_equal(view_real_path(loader->view, *known), real_path))
+            return true;
+    return false;
+}

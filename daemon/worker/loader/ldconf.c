@@ -1,0 +1,22 @@
+#include "loader/ldconf.h"
+
+struct strings ldconf_files(struct view *view)
+{
+    struct strings files = view_glob(view, "/etc/ld.so.conf.d", "*.conf");
+
+    ARRAY_PUSH(files, "/etc/ld.so.conf");
+    return files;
+}
+
+struct strings ldconf_entries(struct view *view, const char *file)
+{
+    struct strings lines = strings_split(view_read_text(view, file), "\n");
+    struct strings entries = {0};
+
+    ARRAY_FOR_EACH (line, lines) {
+        const char *entry = string_trim(strings_split(*line, "#").items[0]);
+        if (*entry)
+            ARRAY_PUSH(entries, entry);
+    }
+    return entries;
+}
