@@ -26,6 +26,11 @@ const struct component *catalog_at(size_t index)
     return catalog_files[index - library_count].name ? &catalog_files[index - library_count] : NULL;
 }
 
+bool component_is_driver(const struct component *component)
+{
+    return component && component->package->family == FAMILY_DRIVER;
+}
+
 const char *kind_name(enum kind kind)
 {
     return kind_names[kind];

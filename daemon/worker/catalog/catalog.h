@@ -98,6 +98,9 @@ const struct component *catalog_at(size_t index);
 #define CATALOG_FOR_EACH(component)                                                                \
     for (size_t index_ = 0; ((component) = catalog_at(index_)); index_++)
 
+/* Whether @component comes with NVIDIA's driver. False for NULL. */
+bool component_is_driver(const struct component *component);
+
 const char *kind_name(enum kind kind);
 
 /* Returns KIND_ANY for NULL, and false for a name that is none. */

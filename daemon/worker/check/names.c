@@ -72,7 +72,7 @@ int wants_level(const struct wants *wants)
         return 0;
     ARRAY_FOR_EACH (item, wants->answer->items) {
         const struct copy *copy = (*item)->copy;
-        if (!copy || (*item)->optional || copy->component->package->family == FAMILY_DRIVER)
+        if (!copy || (*item)->optional || component_is_driver(copy->component))
             continue;
 
         int own = LEVEL(majors_single(copy->majors), 0);
@@ -217,7 +217,7 @@ static void check_want(struct checks *checks, struct call *call, const struct dr
     }
     check.status = CHECK_FAIL;
     check.fix =
-        item->component->package->family == FAMILY_DRIVER
+        component_is_driver(item->component)
             ? "It comes with the NVIDIA driver, so use a driver that meets this, or a build that "
               "asks for less."
             : resolver_install_advice(wants->resolver, item->component, wants->answer->cuda);
@@ -236,7 +236,7 @@ void check_names(struct checks *checks, struct call *call, const struct driver_r
     ARRAY_FOR_EACH (want, wants->all)
         check_want(checks, call, driver, wants, want);
     ARRAY_FOR_EACH (item, wants->answer->items)
-        if ((*item)->needed_by && !(*item)->copy && !(*item)->optional)
+        if ((*item)->needed_by && item_is_missed(*item))
             check_miss(checks, wants, (*item)->component->name, *item);
     ARRAY_FOR_EACH (warning, wants->answer->warnings)
         checks_add(checks,

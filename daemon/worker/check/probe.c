@@ -73,7 +73,7 @@ static const char *find_hint(struct resolver *resolver, const struct answer *ans
     if (!asked->copy)
         return item_hint(resolver, answer, asked);
     ARRAY_FOR_EACH (item, answer->items)
-        if (!(*item)->copy && !(*item)->optional)
+        if (item_is_missed(*item))
             return item_hint(resolver, answer, *item);
     return NULL;
 }

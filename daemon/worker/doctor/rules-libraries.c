@@ -12,11 +12,6 @@
 
 #define PIP_INSTALL "pip install "
 
-static bool is_driver(const struct component *component)
-{
-    return component && component->package->family == FAMILY_DRIVER;
-}
-
 static bool is_cuda_library(const struct component *component)
 {
     enum family family = component->package->family;
@@ -34,7 +29,7 @@ static bool is_beside_the_point(const struct doctor *doctor, const struct proble
 {
     if (problem->severity == SEVERITY_NOTE || has_id(problem, "undefined-symbol"))
         return true;
-    return problem->culprit && is_driver(problem->culprit->component) &&
+    return problem->culprit && component_is_driver(problem->culprit->component) &&
            (doctor->driver->verdict.state != DRIVER_OK || problem->culprit->state != LIBRARY_OK);
 }
 

@@ -6,11 +6,6 @@
 
 #define STACK_REFUSED_SINCE "2.41"
 
-static bool is_driver(const struct library *library)
-{
-    return library->component && library->component->package->family == FAMILY_DRIVER;
-}
-
 /* An installed copy that has @library's soname, but only a longer file name. */
 static const char *find_unlinked(struct inspection *inspection, const struct library *library)
 {
@@ -62,7 +57,7 @@ static void check_missing(struct inspection *inspection, const struct call *call
 {
     struct problem problem = describe_missing(inspection, library);
 
-    if (!call->root || !is_driver(library)) {
+    if (!call->root || !component_is_driver(library->component)) {
         inspection_refuse(inspection, problem);
         return;
     }
@@ -90,7 +85,7 @@ static void check_unusable(struct inspection *inspection, const struct library *
         problem.id = "bad-library";
         problem.message = pool_printf("%s; the loader takes it for %s, %s, and looks no further",
                                       problem.message, library->name, library_origin_text(library));
-        problem.fix = is_driver(library) && object->state == OBJECT_EMPTY
+        problem.fix = component_is_driver(library->component) && object->state == OBJECT_EMPTY
                           ? FIX_PLACEHOLDER
                           : pool_printf("Reinstall or remove %s.", object->path);
     }

@@ -103,7 +103,7 @@ void inspection_check_opened(struct inspection *inspection)
         struct library library = {
             .name = *name, .component = catalog_find_library_file(*name), .parent = file};
 
-        if (library.component->package->family != FAMILY_DRIVER &&
+        if (!component_is_driver(library.component) &&
             !is_served(inspection, library.component, names) &&
             judge_unserved(inspection, &library))
             return;

@@ -82,7 +82,7 @@ static const char *version_in_name(const struct component *component, const char
     const char *numbers = library_file_numbers(component, name);
     size_t parts = strings_split(numbers, ".").count;
 
-    if (component->package->family == FAMILY_DRIVER)
+    if (component_is_driver(component))
         return parts >= 2 && version_compare(numbers, "100") > 0 ? numbers : NULL;
     return parts >= 3 && !(component->flags & NAME_MISLEADS) ? numbers : NULL;
 }

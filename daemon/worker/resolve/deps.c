@@ -72,7 +72,7 @@ static needs needs_of(struct resolver *resolver, const struct copy *copy, majors
     /* The driver is for the loader to find. */
     ARRAY_FOR_EACH (soname, copy->object->elf.needed) {
         const struct component *library = catalog_find_library_file(*soname);
-        bool listed = !library || library->package->family == FAMILY_DRIVER;
+        bool listed = !library || component_is_driver(library);
         ARRAY_FOR_EACH (need, all)
             listed |= need->library == library;
         if (!listed)

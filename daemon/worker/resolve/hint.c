@@ -15,7 +15,7 @@ static const char *step_reason(struct resolver *resolver, const struct item *ite
         return pool_printf("is for CUDA %s", majors_text(copy->majors));
     if (reason || !item->copy || request->by_loader)
         return reason;
-    if (item->component->package->family == FAMILY_DRIVER)
+    if (component_is_driver(item->component))
         return "does not fit the loaded kernel module";
     if (copy->majors & item->copy->majors &&
         (reason = request_reservation(resolver, request, copy)))

@@ -66,7 +66,7 @@ void render_item(cJSON *items, struct resolver *resolver, const struct answer *a
         cJSON_AddTrueToObject(object, "deep_bind");
     if (!item->copy)
         json_add_string(object, "hint", item_hint(resolver, answer, item));
-    if (explain || (!item->copy && !item->optional))
+    if (explain || item_is_missed(item))
         render_steps(cJSON_AddArrayToObject(object, "searched"), resolver, item);
 }
 

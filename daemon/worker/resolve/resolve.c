@@ -55,6 +55,11 @@ static const char *item_soname(struct resolver *resolver, const struct item *ite
     return exact.count ? exact.items[0] : NULL;
 }
 
+bool item_is_missed(const struct item *item)
+{
+    return !item->copy && !item->optional;
+}
+
 const struct object *item_loader_object(struct resolver *resolver, const struct item *item)
 {
     return item->soname ? loader_open(resolver->loader, item->soname, NULL) : NULL;

@@ -189,6 +189,9 @@ struct answer {
 /* Returns NULL after call_fail() if @query is wrong, as with an unknown name. */
 const struct answer *resolve(struct resolver *resolver, const struct query *query);
 
+/* Whether @item was not found, and is more than optional. */
+bool item_is_missed(const struct item *item);
+
 /* The file at which a plain dlopen() of @item's soname would stop, usable or not; or NULL. */
 const struct object *item_loader_object(struct resolver *resolver, const struct item *item);
 

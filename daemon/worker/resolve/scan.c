@@ -103,7 +103,7 @@ static const char *file_objection(const struct component *component, const struc
         return "is not executable";
 
     /* An image that was built with the driver mounted keeps the mount points. */
-    return component->package->family == FAMILY_DRIVER && !stat->st_size ? "is empty" : NULL;
+    return component_is_driver(component) && !stat->st_size ? "is empty" : NULL;
 }
 
 /* @file shows that the component is there, and @answer is what the caller wants of it. */
@@ -220,7 +220,7 @@ struct scan *scan_of(struct resolver *resolver, const struct component *componen
     scan = POOL_NEW(struct scan);
     *scan = (struct scan){.component = component, .stage = route_of(component)};
     map_put(&resolver->scans, key, scan);
-    if (component->kind == KIND_LIBRARY && component->package->family == FAMILY_DRIVER)
+    if (component->kind == KIND_LIBRARY && component_is_driver(component))
         scan_order_driver(resolver, scan);
     return scan;
 }

@@ -61,7 +61,7 @@ static const char *real_name_version(const struct copy *copy)
     if (!numbers || !strchr(numbers, '.') || library->flags & NAME_MISLEADS)
         return NULL;
     /* WSL2 and Jetson name their files .so.1.1. */
-    if (library->package->family == FAMILY_DRIVER)
+    if (component_is_driver(library))
         return strtol(numbers, NULL, 10) >= BRANCH_MIN ? numbers : NULL;
     return text_equal(name, copy->soname) ? NULL : numbers;
 }
