@@ -1,14 +1,9 @@
 /* cudaq check: will it run here? One line for each requirement, and the fix under each that is
  * unmet. */
-#include "client/cli/print.h"
+#include "client/cli/result.h"
 #include "common/text.h"
 
 #define INDENT "           "
-
-static bool check_is_yes(const cJSON *result)
-{
-    return json_get_bool(result, "ok");
-}
 
 static void print_check(struct output *out, const cJSON *check)
 {
@@ -53,6 +48,6 @@ const struct command check_command = {
             {0},
         },
     .operand_param = "names",
-    .is_yes = check_is_yes,
+    .is_yes = result_is_ok,
     .print = check_print,
 };

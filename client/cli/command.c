@@ -95,8 +95,8 @@ static int watch_next(const struct invocation *invocation, char **text)
                              text);
 }
 
-int command_watch(const struct invocation *invocation,
-                  int (*handle)(const struct invocation *invocation, const cJSON *result))
+/* Emits each answer until a status is above EXIT_NO, and returns that. The pool does not grow. */
+static int command_watch(const struct invocation *invocation)
 {
     int r =
         cudaq_client_watch(invocation->client, invocation->method, invocation_params(invocation));
@@ -117,7 +117,7 @@ int command_watch(const struct invocation *invocation,
         else if (r < 0 && r != last_error)
             cli_warn("%s; still watching", cudaq_client_error(invocation->client));
         else if (r == 0 && (status = answer_parse(text, &result)) == EXIT_YES)
-            status = handle(invocation, result);
+            status = command_emit(invocation, result);
         if (status > EXIT_NO)
             return status;
         last_error = r;
@@ -130,7 +130,7 @@ int command_run(struct invocation *invocation)
     cJSON *result = NULL;
 
     if (json_get_bool(invocation->local, "watch"))
-        return command_watch(invocation, command_emit);
+        return command_watch(invocation);
 
     int status = command_ask(invocation, &result);
     return status == EXIT_YES ? command_emit(invocation, result) : status;

@@ -86,10 +86,3 @@ int command_ask(const struct invocation *invocation, cJSON **result);
 
 /* Prints @result as text or JSON, to standard output or --output. Returns the exit status. */
 int command_emit(const struct invocation *invocation, const cJSON *result);
-
-/*
- * Calls @handle with the answer, and with each later one, until it returns a status above EXIT_NO.
- * Returns that status. What @handle takes from the pool is released after each call.
- */
-int command_watch(const struct invocation *invocation,
-                  int (*handle)(const struct invocation *invocation, const cJSON *result));

@@ -1,36 +1,23 @@
 /* cudaq doctor: a summary and the findings, fit to paste into a bug report. */
-#include "client/cli/finding.h"
+#include "client/cli/result.h"
 #include "common/text.h"
 
 #define MIB (1024 * 1024)
 
-static bool doctor_is_yes(const cJSON *result)
+static void parts_add_field(struct strings *parts, const char *format, const cJSON *object,
+                            const char *key)
 {
-    return json_get_bool(result, "ok");
-}
-
-static void add_part(struct strings *parts, const char *format, const cJSON *object,
-                     const char *key)
-{
-    const char *value = json_get_string(object, key);
-
-    if (value)
-        ARRAY_PUSH(*parts, pool_printf(format, value));
-}
-
-static void print_parts(struct output *out, const char *label, struct strings parts)
-{
-    print_field(out, label, parts.count ? strings_join(parts, ", ") : NULL);
+    parts_add(parts, format, json_get_string(object, key));
 }
 
 static void print_system(struct output *out, const cJSON *system)
 {
     struct strings parts = {0};
 
-    add_part(&parts, "%s", system, "name");
-    add_part(&parts, "%s", system, "arch");
-    add_part(&parts, "Linux %s", system, "kernel");
-    add_part(&parts, "glibc %s", system, "glibc");
+    parts_add_field(&parts, "%s", system, "name");
+    parts_add_field(&parts, "%s", system, "arch");
+    parts_add_field(&parts, "Linux %s", system, "kernel");
+    parts_add_field(&parts, "glibc %s", system, "glibc");
     if (json_get_bool(system, "container") && !json_get_bool(system, "image"))
         ARRAY_PUSH(parts, "in a container");
     print_parts(out, "system", parts);
@@ -40,18 +27,18 @@ static void print_driver(struct output *out, const cJSON *driver)
 {
     struct strings state = {0}, library = {0};
 
-    add_part(&state, "%s", driver, "state");
+    parts_add_field(&state, "%s", driver, "state");
     if (!text_equal(json_get_string(driver, "platform"), "linux"))
-        add_part(&state, "%s", driver, "platform");
-    add_part(&state, "module %s", driver, "kernel_version");
-    add_part(&state, "%s", driver, "flavor");
-    add_part(&state, "up to CUDA %s", driver, "cuda_version");
+        parts_add_field(&state, "%s", driver, "platform");
+    parts_add_field(&state, "module %s", driver, "kernel_version");
+    parts_add_field(&state, "%s", driver, "flavor");
+    parts_add_field(&state, "up to CUDA %s", driver, "cuda_version");
     print_parts(out, "driver", state);
 
-    add_part(&library, "%s", driver, "library_version");
+    parts_add_field(&library, "%s", driver, "library_version");
     if (json_get_bool(driver, "forward_compatible"))
         ARRAY_PUSH(library, "forward-compatible");
-    add_part(&library, "%s", driver, "library_path");
+    parts_add_field(&library, "%s", driver, "library_path");
     print_parts(out, "libcuda", library);
 }
 
@@ -64,10 +51,10 @@ static void print_gpus(struct output *out, const cJSON *devices)
         int64_t memory = json_get_integer(device, "memory_bytes", -1);
         struct strings parts = {0};
 
-        add_part(&parts, "%s", device, "name");
+        parts_add_field(&parts, "%s", device, "name");
         if (memory >= 0)
             ARRAY_PUSH(parts, pool_printf("%lld MiB", (long long)(memory / MIB)));
-        add_part(&parts, "compute %s", device, "compute_capability");
+        parts_add_field(&parts, "compute %s", device, "compute_capability");
         print_field(out, pool_printf("GPU %d", (int)json_get_integer(device, "index", 0)),
                     parts.count ? strings_join(parts, ", ") : "present");
     }
@@ -78,11 +65,11 @@ static void print_installation(struct output *out, const cJSON *installation)
     int major = (int)json_get_integer(installation, "cuda", 0);
     struct strings parts = {0};
 
-    add_part(&parts, "%s", installation, "version");
+    parts_add_field(&parts, "%s", installation, "version");
     if (!parts.count && major)
         ARRAY_PUSH(parts, pool_printf("%d", major));
-    add_part(&parts, "%s", installation, "type");
-    add_part(&parts, "%s", installation, "path");
+    parts_add_field(&parts, "%s", installation, "type");
+    parts_add_field(&parts, "%s", installation, "path");
     print_field(out, "CUDA", parts.count ? strings_join(parts, ", ") : "none found");
 }
 
@@ -90,8 +77,8 @@ static void print_tool(struct output *out, const char *label, const cJSON *tool)
 {
     struct strings parts = {0};
 
-    add_part(&parts, "%s", tool, "version");
-    add_part(&parts, "%s", tool, "path");
+    parts_add_field(&parts, "%s", tool, "version");
+    parts_add_field(&parts, "%s", tool, "path");
     print_parts(out, label, parts);
 }
 
@@ -110,8 +97,8 @@ static void print_summary(struct output *out, const cJSON *result)
     cJSON_ArrayForEach (item, frameworks) {
         struct strings parts = {0};
 
-        add_part(&parts, "%s", item, "version");
-        add_part(&parts, "for CUDA %s", item, "cuda_version");
+        parts_add_field(&parts, "%s", item, "version");
+        parts_add_field(&parts, "for CUDA %s", item, "cuda_version");
         print_parts(out, safe_field(item, "name"), parts);
     }
     cJSON_ArrayForEach (item, variables)
@@ -178,6 +165,6 @@ const struct command doctor_command = {
             {"python", OPTION_STRING, "PATH", "Examine this interpreter or environment"},
             {0},
         },
-    .is_yes = doctor_is_yes,
+    .is_yes = result_is_ok,
     .print = doctor_print,
 };

@@ -11,17 +11,6 @@ static bool driver_is_yes(const cJSON *result)
     return text_equal(state, "ok") || text_equal(state, "not_probed");
 }
 
-static void add_part(struct strings *parts, const char *format, const char *value)
-{
-    if (value)
-        ARRAY_PUSH(*parts, pool_printf(format, value));
-}
-
-static void print_parts(struct output *out, const char *label, struct strings parts)
-{
-    print_field(out, label, parts.count ? strings_join(parts, ", ") : NULL);
-}
-
 static void print_modules(struct output *out, const cJSON *result)
 {
     const cJSON *next = json_get(result, "next_kernel");
@@ -30,13 +19,13 @@ static void print_modules(struct output *out, const cJSON *result)
     struct strings module = {0};
     struct strings upcoming = {0};
 
-    add_part(&module, "%s", loaded);
-    add_part(&module, "%s", json_get_string(result, "flavor"));
+    parts_add(&module, "%s", loaded);
+    parts_add(&module, "%s", json_get_string(result, "flavor"));
     print_parts(out, "module", module);
     print_field(out, "on disk", text_equal(on_disk, loaded) ? NULL : on_disk);
 
-    add_part(&upcoming, "kernel %s", json_get_string(next, "release"));
-    add_part(&upcoming, "module %s", json_get_string(next, "disk_version"));
+    parts_add(&upcoming, "kernel %s", json_get_string(next, "release"));
+    parts_add(&upcoming, "module %s", json_get_string(next, "disk_version"));
     if (upcoming.count && !json_get_bool(next, "has_module"))
         ARRAY_PUSH(upcoming, "which has no NVIDIA module");
     if (loaded || on_disk || json_get_bool(next, "has_module"))
@@ -47,10 +36,10 @@ static void print_library(struct output *out, const cJSON *result)
 {
     struct strings library = {0};
 
-    add_part(&library, "%s", json_get_string(result, "library_version"));
+    parts_add(&library, "%s", json_get_string(result, "library_version"));
     if (json_get_bool(result, "forward_compatible"))
         ARRAY_PUSH(library, "forward-compatible");
-    add_part(&library, "%s", json_get_string(result, "library_path"));
+    parts_add(&library, "%s", json_get_string(result, "library_path"));
     print_parts(out, "library", library);
     print_field(out, "CUDA", json_get_string(result, "cuda_version"));
 }
@@ -62,14 +51,14 @@ static void print_device(struct output *out, const char *label, const cJSON *dev
     int64_t instance = json_get_integer(device, "gpu_instance", -1);
     struct strings parts = {0};
 
-    add_part(&parts, "%s", json_get_string(device, "name"));
+    parts_add(&parts, "%s", json_get_string(device, "name"));
     if (memory >= 0)
         ARRAY_PUSH(parts, pool_printf("%lld MiB", (long long)(memory / MIB)));
     if (instance >= 0)
         ARRAY_PUSH(parts, pool_printf("GPU instance %d", (int)instance));
-    add_part(&parts, "compute %s", json_get_string(device, "compute_capability"));
-    add_part(&parts, "%s", json_get_string(device, "pci_bus_id"));
-    add_part(&parts, "%s", json_get_string(device, "uuid"));
+    parts_add(&parts, "compute %s", json_get_string(device, "compute_capability"));
+    parts_add(&parts, "%s", json_get_string(device, "pci_bus_id"));
+    parts_add(&parts, "%s", json_get_string(device, "uuid"));
     print_field(out, label, parts.count ? strings_join(parts, ", ") : "present");
 }
 

@@ -1,19 +1,9 @@
 /* cudaq env: the variables that make components reachable, for a shell to evaluate. */
 #include "client/cli/env.h"
 
-#include "client/cli/print.h"
+#include "client/cli/result.h"
 #include "client/cli/warnings.h"
 #include "common/text.h"
-
-static bool item_is_missed(const cJSON *item)
-{
-    return !json_get_string(item, "path") && !json_get_bool(item, "optional");
-}
-
-bool env_is_yes(const cJSON *result)
-{
-    return json_get_bool(result, "ok");
-}
 
 void env_print_shortfalls(const cJSON *result)
 {
@@ -87,6 +77,6 @@ const struct command env_command = {
     .options = env_options,
     .operand_param = "names",
     .prepare = env_prepare,
-    .is_yes = env_is_yes,
+    .is_yes = result_is_ok,
     .print = env_print,
 };

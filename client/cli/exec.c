@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "client/cli/env.h"
-#include "client/cli/print.h"
+#include "client/cli/result.h"
 
 /* As in a shell. */
 #define EXIT_CANNOT_RUN 126
@@ -43,7 +43,7 @@ static int exec_run(struct invocation *invocation)
     if (status != EXIT_YES)
         return status;
     env_print_shortfalls(result);
-    if (!env_is_yes(result))
+    if (!result_is_ok(result))
         return EXIT_NO;
     if (!environment_apply(json_get(invocation->local, "env"), json_get(result, "variables")))
         return cli_fail(EXIT_NO_ANSWER, "cannot set the variables: %m");

@@ -1,7 +1,7 @@
 /* cudaq inspect: a file's libraries as a tree with its GPU code, or a process's as a list. */
 #include <inttypes.h>
 
-#include "client/cli/finding.h"
+#include "client/cli/result.h"
 #include "common/map.h"
 #include "common/text.h"
 
@@ -28,11 +28,6 @@ static int inspect_prepare(struct invocation *invocation)
     if (list.count)
         json_add_string(invocation->params, "arch", strings_join(list, ","));
     return EXIT_YES;
-}
-
-static bool inspect_is_yes(const cJSON *result)
-{
-    return json_get_bool(result, "ok");
 }
 
 static bool has_value(const cJSON *object, const char *key, const char *value)
@@ -252,6 +247,6 @@ const struct command inspect_command = {
             {NULL},
         },
     .prepare = inspect_prepare,
-    .is_yes = inspect_is_yes,
+    .is_yes = result_is_ok,
     .print = inspect_print,
 };

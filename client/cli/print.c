@@ -37,6 +37,17 @@ void print_field(struct output *out, const char *label, const char *value)
         fprintf(out->file, "%-*s %s\n", LABEL_WIDTH - 1, label, safe(value));
 }
 
+void parts_add(struct strings *parts, const char *format, const char *value)
+{
+    if (value)
+        ARRAY_PUSH(*parts, pool_printf(format, value));
+}
+
+void print_parts(struct output *out, const char *label, struct strings parts)
+{
+    print_field(out, label, parts.count ? strings_join(parts, ", ") : NULL);
+}
+
 void print_lines(struct output *out, const char *indent, const char *text)
 {
     struct strings lines = strings_split(text, "\n");

@@ -24,6 +24,12 @@ const char *styled(const struct output *out, enum style style, const char *text)
 /* Prints "label  value" with the values aligned, or nothing if @value is NULL. */
 void print_field(struct output *out, const char *label, const char *value);
 
+/* Pushes what @format, which has one %s, makes of @value; nothing if @value is NULL. */
+void parts_add(struct strings *parts, const char *format, const char *value);
+
+/* print_field() of @parts with commas between them, or nothing if there are none. */
+void print_parts(struct output *out, const char *label, struct strings parts);
+
 /* Prints each line of @text, safely, after @indent. Prints nothing for NULL. */
 void print_lines(struct output *out, const char *indent, const char *text);
 

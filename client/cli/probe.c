@@ -1,5 +1,5 @@
 /* cudaq probe: really loads a library, in a throw-away process. */
-#include "client/cli/print.h"
+#include "client/cli/result.h"
 #include "common/text.h"
 
 static int probe_prepare(struct invocation *invocation)
@@ -8,11 +8,6 @@ static int probe_prepare(struct invocation *invocation)
         return cli_fail(EXIT_USAGE, "probe takes one library's name, such as cublas");
     json_add_string(invocation->params, "name", invocation->extras.items[0]);
     return EXIT_YES;
-}
-
-static bool probe_is_yes(const cJSON *result)
-{
-    return json_get_bool(result, "ok");
 }
 
 static void print_loaded(struct output *out, const cJSON *result)
@@ -69,6 +64,6 @@ const struct command probe_command = {
             {0},
         },
     .prepare = probe_prepare,
-    .is_yes = probe_is_yes,
+    .is_yes = result_is_ok,
     .print = probe_print,
 };

@@ -1,16 +1,11 @@
 /* cudaq where: one path a line, and on standard error what explains it. */
 #include <string.h>
 
-#include "client/cli/print.h"
+#include "client/cli/result.h"
 #include "client/cli/warnings.h"
 #include "common/text.h"
 
 #define PLACES_NAMED_MAX 3 /* For each source, unless --explain asks for all. */
-
-static bool item_is_missed(const cJSON *item)
-{
-    return !json_get_string(item, "path") && !json_get_bool(item, "optional");
-}
 
 static bool where_is_yes(const cJSON *result)
 {

@@ -1,6 +1,16 @@
-#include "client/cli/finding.h"
+#include "client/cli/result.h"
 
 #include "common/text.h"
+
+bool result_is_ok(const cJSON *result)
+{
+    return json_get_bool(result, "ok");
+}
+
+bool item_is_missed(const cJSON *item)
+{
+    return !json_get_string(item, "path") && !json_get_bool(item, "optional");
+}
 
 void print_fix(struct output *out, const cJSON *finding)
 {
