@@ -124,7 +124,7 @@ struct outcome outcome_read(const struct probe_outcome *run, const char *failure
     return outcome;
 }
 
-const char *outcome_name(enum outcome_kind kind)
+static const char *outcome_name(enum outcome_kind kind)
 {
     static const char *const names[] = {
         [OUTCOME_NONE] = NULL,

@@ -50,8 +50,5 @@ struct outcome {
 /* @run may be NULL. @failure_key names the finding that tells of a refusal. */
 struct outcome outcome_read(const struct probe_outcome *run, const char *failure_key);
 
-/* "ok", "refused", and so on, as the protocol has them. */
-const char *outcome_name(enum outcome_kind kind);
-
 /* The protocol's ProbeOutcome, or null if there was no run. */
 cJSON *outcome_to_json(const struct outcome *outcome);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "driver/report.h"
+#include "driver/verdict.h"
 
 typedef const struct driver_verdict *rule(struct call *call, const struct driver_report *report);
 
@@ -16,11 +16,6 @@ rule rule_library_unlinked, rule_library_missing, rule_library_unusable, rule_li
 
 /* rules-probe.c */
 rule rule_probe_cut_short, rule_gpus_hidden, rule_no_usable_gpu, rule_init_refused;
-
-PRINTF(5)
-const struct driver_verdict *verdict_new(enum driver_state state, const char *cause,
-                                         const char *path, const char *fix, const char *format,
-                                         ...);
 
 /* Whether the probe got as far as cuInit and was told that there is no GPU. */
 bool probe_found_no_gpu(const struct driver_report *report);
