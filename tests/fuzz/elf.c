@@ -1,5 +1,5 @@
 /* Our use of libelf, and our own reading of symbol tables. */
-#include "formats/elf_symbols.h"
+#include "formats/elf-symbols.h"
 #include "tests/fuzz/fuzz.h"
 
 static void import_look_up(void *symbols, const char *text, const struct elf_version *version)

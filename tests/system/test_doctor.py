@@ -218,7 +218,7 @@ def ids_in(pattern, *globs):
 
 def test_manual_lists_every_id():
     """Those of the doctor's own rules, and those of the analyses whose problems it passes on."""
-    ids = (ids_in(r"(?:\.|->)id = [^;,]*|pair_problem\([^,]*", "doctor/*.c", "inspect/check_*.c",
+    ids = (ids_in(r"(?:\.|->)id = [^;,]*|pair_problem\([^,]*", "doctor/*.c", "inspect/check-*.c",
                   "inspect/code.c", "inspect/file.c")
            | ids_in(r"(?:verdict_new\(\s*DRIVER_\w+|init_failed\(\s*report),\s*[^,]*", "driver/*.c")
            | ids_in(r"spec_problem problem = \{\s*[^,}]*", "container/verify.c")

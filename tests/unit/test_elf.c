@@ -13,7 +13,7 @@
 
 #include "common/process.h"
 #include "common/text.h"
-#include "formats/elf_symbols.h"
+#include "formats/elf-symbols.h"
 #include "formats/fatbin.h"
 
 #define EXPORTED "_cmocka_run_group_tests"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "formats/elf_symbols.h"
+#include "formats/elf-symbols.h"
 
 #define IMPORT_BYTES_MAX (16 * 1024 * 1024)
 

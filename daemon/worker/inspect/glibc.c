@@ -1,6 +1,6 @@
 /* The versions of glibc that files need and that a tree has. */
 #include "common/text.h"
-#include "formats/elf_symbols.h"
+#include "formats/elf-symbols.h"
 #include "inspect/inspect.h"
 
 static const char *newest_version(struct view *view, const struct object *object, bool needed)

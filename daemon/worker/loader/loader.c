@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "formats/elf_symbols.h"
+#include "formats/elf-symbols.h"
 #include "loader/state.h"
 
 struct loader *loader_new(struct view *view, const char *library_path, const char *cwd,

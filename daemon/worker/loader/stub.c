@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "formats/elf_symbols.h"
+#include "formats/elf-symbols.h"
 #include "loader/state.h"
 
 #define STUB_SIZE_MAX (512 * 1024)

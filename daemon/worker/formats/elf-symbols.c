@@ -1,4 +1,4 @@
-#include "formats/elf_symbols.h"
+#include "formats/elf-symbols.h"
 
 #include <elf.h>
 

@@ -1,4 +1,4 @@
-#include "formats/elf_image.h"
+#include "formats/elf-image.h"
 
 #include <endian.h>
 #include <string.h>

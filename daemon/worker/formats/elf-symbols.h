@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "formats/elf_image.h"
+#include "formats/elf-image.h"
 
 /* A symbol version that a file defines or, if it has a @file, needs. */
 struct elf_version {
