@@ -1,5 +1,4 @@
-/* cudaq check: will it run here? One line for each requirement, and the fix under each that is
- * unmet. */
+/* cudaq check: will it run here? A line for each requirement, and a fix for each unmet one. */
 #include "client/cli/result.h"
 #include "common/text.h"
 

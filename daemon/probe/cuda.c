@@ -54,8 +54,7 @@ int cuda_capability(const struct cuda *cuda, CUdevice device)
     return major > 0 && major < 100 && minor >= 0 && minor < 10 ? major * 10 + minor : -1;
 }
 
-/* The older call comes first: for a MIG instance it names the GPU, and the newer one the instance.
- */
+/* The older call comes first: for a MIG instance it names the GPU, the newer one the instance. */
 static const char *device_uuid(const struct cuda *cuda, CUdevice device)
 {
     struct buffer text = {0};

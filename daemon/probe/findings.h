@@ -17,8 +17,7 @@ cJSON *findings_set(const char *key, cJSON *value);
 void findings_set_text(const char *key, const char *text);
 void findings_step(const char *step);
 
-/* dlopen() as a step, with any more @flags. Returns NULL after reporting the reason under
- * @error_key. */
+/* dlopen() as a step, with any more @flags. Returns NULL after reporting why under @error_key. */
 void *findings_load(const char *path, int flags, const char *error_key);
 
 /* Ends the report and the process, without running the libraries' destructors, which can hang. */

@@ -1,5 +1,4 @@
-/* The few types and constants of cuda.h and nvml.h that the probe needs, so that it builds without.
- */
+/* The few types and constants of cuda.h and nvml.h that the probe needs, to build without them. */
 #pragma once
 
 #include <stddef.h>

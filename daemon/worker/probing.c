@@ -121,8 +121,7 @@ static cJSON *probe_run(struct call *call, const char *key, const cJSON *argumen
     return probe_record_new(key, end, code, &run.report, &run.noise);
 }
 
-/* A library may have written to the report's descriptor too, so lines that are not ours are
- * skipped. */
+/* A library may have written to the report's descriptor too, so lines not ours are skipped. */
 static cJSON *report_merge(const char *text)
 {
     struct strings lines = strings_split(text, "\n");

@@ -124,8 +124,7 @@ struct strings catalog_suggest(const char *name, enum kind kind);
  */
 const char *library_file_numbers(const struct component *library, const char *file_name);
 
-/* The known soname that @file_name is or starts with, as a full version's name does; else itself.
- */
+/* The known soname that @file_name is or starts with, as a full version does; else itself. */
 const char *library_soname_of(const struct component *library, const char *file_name);
 
 /* The majors that have @library under @soname; MAJORS_ANY for a soname that does not tell. */

@@ -11,10 +11,9 @@
 struct doctor;
 
 enum framework_flags {
-    OWN_KERNELS = 1 << 0, /* Its file must have code for the GPU: it compiles none as it runs. */
-    USER_PRELOADS =
-        1 << 1, /* Its users commonly open its libraries for it, as by importing torch. */
-    GPU_OPTIONAL = 1 << 2, /* The same build serves people who want no GPU. */
+    OWN_KERNELS = 1 << 0,   /* Its file must have code for the GPU: it compiles none itself. */
+    USER_PRELOADS = 1 << 1, /* Its users often preload its libraries, as by importing torch. */
+    GPU_OPTIONAL = 1 << 2,  /* The same build serves people who want no GPU. */
 };
 
 /* A library that a framework opens on demand and would not get. */

@@ -72,8 +72,7 @@ static const char *mounted_library(const struct spec_file *file, const char *ste
     return NULL;
 }
 
-/* libcuda opens these on demand, so neither its DT_NEEDED nor a glob of its version has them all.
- */
+/* libcuda opens these on demand, so neither its DT_NEEDED nor a glob of its version has all. */
 static void judge_companions(struct doctor *doctor, const struct spec_file *file)
 {
     static const char *const stems[] = {

@@ -1,5 +1,4 @@
-/* The driver's state. Its own verdict covers most; these rules add what only a caller's case shows.
- */
+/* The driver's state. Its own verdict covers most; these rules add what only a caller shows. */
 #include <string.h>
 
 #include "common/text.h"
@@ -42,8 +41,7 @@ static bool has_cause(const struct doctor *doctor, const char *cause)
     return text_equal(doctor->driver->verdict.cause, cause);
 }
 
-/* Images set the variable whether or not they get a GPU, so it is no fault in one that is unpacked.
- */
+/* Images set the variable whether or not they get a GPU, so it is no fault in an unpacked one. */
 void find_not_injected(struct doctor *doctor)
 {
     const struct driver_report *driver = doctor->driver;

@@ -18,8 +18,7 @@ static bool runs_on_some(const struct fatbin *fatbin, struct targets targets)
     return false;
 }
 
-/* Only its own file is judged: of NVIDIA's libraries, some serve only some GPUs and are not called.
- */
+/* Only its own file is judged: some of NVIDIA's serve only some GPUs and are not called. */
 static void judge_kernels(struct doctor *doctor, const struct framework *framework,
                           struct targets targets)
 {
@@ -130,8 +129,7 @@ void find_unserved_runtimes(struct doctor *doctor)
                                          !copy_version(doctor->resolver, doctor->runtime)});
 }
 
-/* A toolkit that nothing in the environment points to is only one of those that lie side by side.
- */
+/* A toolkit that nothing in the environment points to is only one of several side by side. */
 static enum severity weigh_nvcc(const struct copy *nvcc)
 {
     return words_match("NVCC CUDA_PATH CUDA_HOME PATH nvcc wheel conda", nvcc->found_via)

@@ -163,8 +163,7 @@ void find_shared_paths(struct doctor *doctor)
     }
 }
 
-/* People slim images by deleting libraries, so only a framework that needs one makes it an error.
- */
+/* People slim images by deleting libraries, so it is an error only if a framework needs one. */
 void find_hollow_wheels(struct doctor *doctor)
 {
     ARRAY_FOR_EACH (site, doctor->sites) {

@@ -16,8 +16,7 @@
 
 #define BIND(table, name) (*(void **)&(table)->name = dlsym(library, #name))
 
-/* libkmod brings its decompressors and libcrypto, so it is loaded only for the question that needs
- * it. */
+/* libkmod brings its decompressors and libcrypto, so it is loaded only when it is needed. */
 struct kmod {
     void *(*kmod_new)(const char *directory, const char *const *configuration);
     void *(*kmod_unref)(void *context);

@@ -23,9 +23,8 @@ enum library_origin {
 };
 
 struct driver_library {
-    const struct object
-        *object;      /* In its tree. NULL if there is none, and then all else is zero. */
-    const char *path; /* These two are paths in call->view. */
+    const struct object *object; /* In its tree. If NULL there is none, and all else is zero. */
+    const char *path;            /* These two are paths in call->view. */
     const char *real_path;
     enum library_origin origin;
     const char *version;

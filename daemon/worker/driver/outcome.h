@@ -40,8 +40,8 @@ struct outcome {
     int code;          /* The CUresult of OUTCOME_REFUSED, else 0. */
     const char *error; /* That code's name, the loader's words, or why it could not be started. */
     int signal;        /* That ended it, else 0. */
-    const char
-        *summary; /* For all but success, a clause: "cuInit returned 100 (CUDA_ERROR_NO_DEVICE)". */
+    /* For all but success, a clause: "cuInit returned 100 (CUDA_ERROR_NO_DEVICE)". */
+    const char *summary;
     const char *noise;   /* The tail of what it printed; NULL if nothing. */
     const cJSON *report; /* NULL if there was no run. */
     int64_t time;        /* When it ended, in seconds since 1970; 0 if there was no run. */

@@ -14,8 +14,7 @@ const char *remedy_install(struct call *call, const struct driver_report *report
 /* Restores the files of a driver that is installed. */
 const char *remedy_reinstall(struct call *call, const struct driver_report *report);
 
-/* Takes the report's library out of the loader's way: its directory, unless more is loaded from it.
- */
+/* Takes the report's library out of the loader's way: its directory, unless that has others. */
 const char *remedy_sideline(struct call *call, const struct driver_report *report);
 
 /* Lets this process's user open @node. */

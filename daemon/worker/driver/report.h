@@ -33,8 +33,7 @@ enum driver_state {
 
 struct driver_verdict {
     enum driver_state state;
-    const char
-        *cause; /* A stable id, finer than the state; docs/driver.md lists them. NULL if ok. */
+    const char *cause;   /* A stable id, finer than the state; see docs/driver.md. NULL if ok. */
     const char *message; /* Whole sentences. NULL if ok. */
     const char *fix;     /* Lines for a shell: commands and comments. NULL if nothing is broken. */
     const char *path;    /* The file at fault, if one is. */
@@ -75,8 +74,10 @@ struct driver_report {
 /* The machine's driver, for SCOPE_MACHINE. Also tells the daemon's log. */
 const struct driver_report *driver_report_machine(struct call *call, unsigned flags);
 
-/* The libcuda that the caller's loader would open, with its variables and rights, for
- * SCOPE_PROCESS. */
+/*
+ * The libcuda that the caller's loader would open, with its variables and rights, for
+ * SCOPE_PROCESS.
+ */
 const struct driver_report *driver_report_caller(struct call *call, unsigned flags);
 
 /* Probes a caller's driver again, to run a kernel on each GPU from the ordinal @first on. */
@@ -88,8 +89,7 @@ const char *driver_state_name(enum driver_state state);
 /* DRIVER_OK or DRIVER_NOT_PROBED. */
 bool driver_is_usable(const struct driver_report *report);
 
-/* 1 if a reboot would load another version of the module, 0 if the same, -1 if that is not known.
- */
+/* 1 if a reboot would load another version of the module, 0 if the same, -1 if unknown. */
 int driver_reboot_pending(const struct driver_report *report);
 
 /* The protocol's Driver. */

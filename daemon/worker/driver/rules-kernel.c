@@ -80,8 +80,7 @@ const struct driver_verdict *rule_module_missing(struct call *call,
     if (report->module.loaded || report->platform != PLATFORM_LINUX || !gpu_is_likely(report) ||
         pci_count(&report->bus, "nvidia"))
         return NULL;
-    /* A sandbox can hide the bus and the module and yet serve. A --root cannot prove that it does.
-     */
+    /* A sandbox can hide the bus and the module and yet serve. A --root cannot prove that. */
     if (!report->bus.gpus.count && !probe_found_no_gpu(report) && !call->root)
         return NULL;
 
@@ -128,8 +127,7 @@ const struct driver_verdict *rule_nodes_refused(struct call *call,
 {
     const struct device_node *node = nodes_find_refused(&report->nodes);
 
-    /* A daemon that is told never to probe needs no access, and says nothing of others' by lacking
-     * it. */
+    /* A daemon told never to probe needs no access, and its lack says nothing of others'. */
     if (!node || (call->in_daemon && !probe_failed(report)))
         return NULL;
     return verdict_new(
@@ -171,8 +169,7 @@ const struct driver_verdict *rule_nodes_missing(struct call *call,
         return NULL;
     if (uvm && uvm->true_major)
         return uvm_major_wrong(call, uvm);
-    /* Nodes are made on first use where this program is installed, so only a failure condemns them.
-     */
+    /* Nodes are made on first use where this program is installed, so only a failure counts. */
     if (!probe_failed(report) && view_exists(call->view, "/usr/bin/nvidia-modprobe"))
         return NULL;
 

@@ -27,8 +27,7 @@ static const char *list_prepend(struct call *call, const char *variable, struct 
     return strings_join(entries, ":");
 }
 
-/* The name by which a program opens @copy: its soname, unless no file has that, as in some wheels.
- */
+/* What a program opens @copy by: its soname, unless no file has that, as in some wheels. */
 static const char *library_name(struct call *call, const struct copy *copy)
 {
     bool linked = view_exists(call->view, path_join(path_parent(copy->path), copy->soname));
@@ -92,8 +91,7 @@ static bool directory_rivals(struct call *call, const char *directory,
     return false;
 }
 
-/* Of the directories not yet in @front, the first that hides nothing in the others; else the first.
- */
+/* Of the directories not in @front, the first that hides nothing in the rest; else the first. */
 static const char *additions_next(struct call *call, struct additions additions,
                                   struct strings front)
 {
@@ -157,7 +155,7 @@ static void exports_add_libraries(struct exports *exports, struct call *call, st
         }
     }
     if (used)
-        ARRAY_PUSH(exports->variables, (struct export){"LD_LIBRARY_PATH", value});
+        ARRAY_PUSH(exports->variables, (struct assignment){"LD_LIBRARY_PATH", value});
 }
 
 static bool program_is_first(struct call *call, const struct copy *copy)
@@ -197,7 +195,7 @@ static void exports_add_list(struct exports *exports, struct call *call, struct 
     }
     if (used)
         ARRAY_PUSH(exports->variables,
-                   (struct export){variable, list_prepend(call, variable, front)});
+                   (struct assignment){variable, list_prepend(call, variable, front)});
 }
 
 static void exports_add_roots(struct exports *exports, struct copies copies)
@@ -207,8 +205,8 @@ static void exports_add_roots(struct exports *exports, struct copies copies)
             continue;
         bool rocm = (*copy)->component->package->family == FAMILY_ROCM;
         const char *path = (*copy)->path;
-        ARRAY_PUSH(exports->variables, (struct export){rocm ? "ROCM_HOME" : "CUDA_HOME", path});
-        ARRAY_PUSH(exports->variables, (struct export){rocm ? "ROCM_PATH" : "CUDA_PATH", path});
+        ARRAY_PUSH(exports->variables, (struct assignment){rocm ? "ROCM_HOME" : "CUDA_HOME", path});
+        ARRAY_PUSH(exports->variables, (struct assignment){rocm ? "ROCM_PATH" : "CUDA_PATH", path});
     }
 }
 

@@ -3,14 +3,13 @@
 
 #include "resolve/resolve.h"
 
-struct export
-{
+struct assignment {
     const char *name;
     const char *value;
 };
 
 struct exports {
-    ARRAY(struct export) variables;
+    ARRAY(struct assignment) variables;
     ARRAY(const struct copy *) unreachable; /* Libraries that no LD_LIBRARY_PATH would give. */
 };
 

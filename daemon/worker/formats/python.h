@@ -13,8 +13,7 @@ struct pyvenv {
 
 struct pyvenv pyvenv_parse(const char *text);
 
-/* The paths that a .pth file adds, as written. Those that only running its code shows are left out.
- */
+/* The paths that a .pth file adds, as written. Not those that only running its code shows. */
 struct strings pth_parse(const char *text);
 
 /* A line of a wheel's RECORD. */

@@ -1,5 +1,4 @@
-/* The lists in which Jetson's system software names what a container needs: rows of "type, path".
- */
+/* Jetson's own lists of what a container needs: rows of "type, path". */
 #pragma once
 
 #include "common/str.h"

@@ -21,8 +21,7 @@ const struct object *shipped_copy(struct inspection *inspection, const struct li
     return object;
 }
 
-/* Beside @user, then in the wheels or the conda environment that it is part of, activated or not.
- */
+/* Beside @user, then in the wheels or the conda environment that it is in, activated or not. */
 static struct strings nearby_dirs(struct view *view, const struct library *user)
 {
     const char *directory = path_parent(user->hit.object->real_path);

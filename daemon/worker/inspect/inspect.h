@@ -143,8 +143,8 @@ enum verdict {
 struct coverage {
     enum verdict verdict;
     size_t native, ptx, missing;
-    int ptx_version; /* If PTX would serve one of the missing but for the driver's age, its version.
-                      */
+    /* If PTX would serve one of the missing but for the driver's age, its version. */
+    int ptx_version;
 };
 
 /* Whether any file of @inspection has kernels. If not, there is no need to find the GPUs. */

@@ -75,8 +75,7 @@ static const char *former_path(const char *mapped)
     return path;
 }
 
-/* A soname, such as libcudart.so.11.0, has fewer parts than a version. Drivers have two or three.
- */
+/* A soname, such as libcudart.so.11.0, has fewer parts than a version. A driver's has 2 or 3. */
 static const char *version_in_name(const struct component *component, const char *name)
 {
     const char *numbers = library_file_numbers(component, name);

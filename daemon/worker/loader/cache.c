@@ -24,8 +24,7 @@ static const struct ldcache *cache_get(struct loader *loader)
     return loader->cache = cache;
 }
 
-/* Finds the next entry from *@index on that starts with @size bytes of @prefix and could be used.
- */
+/* Finds the next usable entry from *@index on that starts with @size bytes of @prefix. */
 static bool cache_next(struct loader *loader, size_t *index, const char *prefix, size_t size,
                        struct match *match)
 {

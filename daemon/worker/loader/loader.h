@@ -24,9 +24,8 @@ struct object {
     enum object_state state;
     const char *problem; /* For people, such as "is empty". NULL if the state is OBJECT_OK. */
     struct stat stat;
-    struct elf_file
-        elf;   /* If the state is OBJECT_OK or OBJECT_FOREIGN, or elf.is_program is set. */
-    int error; /* The negative errno that opening it gives, or 0. */
+    struct elf_file elf; /* For OBJECT_OK and OBJECT_FOREIGN, or if elf.is_program is set. */
+    int error;           /* The negative errno that opening it gives, or 0. */
 };
 
 enum loader_rule {

@@ -190,7 +190,8 @@ const char *installation_version(struct resolver *resolver, const struct install
     return stated ? stated : runtime;
 }
 
-/* A link's own name counts only where the real one, such as libcudart.so.11.8.89, is no soname's.
+/*
+ * A link's own name counts only where the real one, such as libcudart.so.11.8.89, is no soname's.
  */
 static majors_t path_majors(struct resolver *resolver, const struct component *library,
                             const char *path)

@@ -1,5 +1,4 @@
-/* What pip and conda recorded when they installed a file. Only the likely packages' records are
- * read. */
+/* What pip and conda recorded of the files they installed. Only likely packages are read. */
 #include <fnmatch.h>
 #include <string.h>
 
@@ -7,8 +6,7 @@
 
 #define RECORD_SIZE_MAX (16 * 1024 * 1024)
 
-/* Those whose name begins with the letters @start, so that the thousands of others are never parsed
- * or sorted. */
+/* Those whose name begins with @start: the thousands of others are never parsed or sorted. */
 static struct distributions distributions_under(struct resolver *resolver, const char *site,
                                                 const char *start)
 {
@@ -80,8 +78,7 @@ struct recorded_files resolver_recorded_files(struct resolver *resolver,
     return *files;
 }
 
-/* A toolkit that was put together from wheels may keep their records, though the files have moved.
- */
+/* A toolkit put together from wheels may keep their records, though the files have moved. */
 static struct distributions copy_suspects(struct resolver *resolver, const struct copy *copy)
 {
     const char *site = copy->notes->site;

@@ -81,8 +81,7 @@ const char *resolver_which(struct resolver *resolver, const char *name, size_t *
 
 /* python.c and sites.c */
 
-/* Makes @path, an interpreter or an environment, the chosen Python. Returns false if it is neither.
- */
+/* Makes @path, an interpreter or an environment, the chosen Python. False if it is neither. */
 bool resolver_choose_python(struct resolver *resolver, const char *path);
 
 /* Whether the chosen Python is that of the "python" param. */

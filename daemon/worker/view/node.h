@@ -42,8 +42,7 @@ struct view {
 /* Walks @path from the view's root. A final link is followed only if @follow is set. */
 int node_resolve(struct view *view, const char *path, bool follow, struct node **node);
 
-/* Returns a descriptor for the watched @directory, good until the next call, or a negative errno.
- */
+/* A descriptor for the watched @directory, good until the next call, or a negative errno. */
 int node_enter(struct tree *tree, struct node *directory);
 
 const char *node_path(const struct view *view, const struct node *node);

@@ -81,9 +81,8 @@ struct strings view_glob(struct view *view, const char *directory, const char *p
 
 /* What went wrong on the way, each the first of its kind. */
 struct view_faults {
-    const char *denied_path; /* Access was refused, so a caller with more rights sees more. */
-    const char
-        *exhausted_path; /* Descriptors or memory ran out, so the answer cannot be trusted. */
+    const char *denied_path;    /* Access was refused, so a caller with more rights sees more. */
+    const char *exhausted_path; /* Descriptors or memory ran out, so the answer is unsound. */
     int exhausted_error;
 };
 
