@@ -2,6 +2,7 @@
 
 #include "common/str.h"
 #include "common/text.h"
+#include "common/version.h"
 #include "tests/unit/unit.h"
 
 TEST(versions_are_ordered_by_their_numbers)
@@ -13,6 +14,20 @@ TEST(versions_are_ordered_by_their_numbers)
         for (size_t j = 0; j < LENGTH(rising); j++)
             assert_int_equal(version_compare(rising[i], rising[j]) < 0, i < j);
     assert_int_equal(version_compare("580.95.05", "580.95.5"), 0);
+}
+
+TEST(versions_are_taken_apart_at_their_dots)
+{
+    static const char *const others[] = {NULL, "", ".", "12.", ".4", "12..4", "12.4a", " 12"};
+
+    for (size_t i = 0; i < LENGTH(others); i++)
+        assert_false(version_is_numbers(others[i]));
+    assert_true(version_is_numbers("12") && version_is_numbers("580.65.06"));
+    assert_string_equal(version_numbers("11.8.89.post1"), "11.8.89");
+    assert_string_equal(version_head("3.12.1", 2), "3.12");
+    assert_null(version_head("3", 2));
+    assert_true(versions_agree("12.4", "12.4.1"));
+    assert_false(versions_agree("12.4", "12.40"));
 }
 
 TEST(a_number_is_all_digits_and_in_range)
@@ -69,6 +84,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(versions_are_ordered_by_their_numbers),
+        cmocka_unit_test(versions_are_taken_apart_at_their_dots),
         cmocka_unit_test(a_number_is_all_digits_and_in_range),
         cmocka_unit_test(escaped_text_cannot_steer_a_terminal),
         cmocka_unit_test(paths_as_text),
