@@ -123,7 +123,8 @@ def test_no_user_can_make_the_daemon_load_a_library(cudaq, machine, start_daemon
     (tmp / "marks").chmod(0o777)
     source = ('#include <fcntl.h>\n__attribute__((constructor)) void mark(void)'
               f'{{ creat("{tmp}/marks/loaded", 0644); }}\n'
-              'int cuInit(int flags) { return flags; } int cuDriverGetVersion(int *v) { return 0; }')
+              'int cuInit(int flags) { return flags; }\n'
+              'int cuDriverGetVersion(int *v) { return 0; }')
     for soname in ("libcuda.so.1", "libnvidia-ml.so.1", "libcublas.so.13"):
         planted = elf.compile_library(tmp / "lib" / soname, source, soname=soname)
     env = {"LD_LIBRARY_PATH": planted.parent, "LD_PRELOAD": planted, "CUDA_HOME": tmp}
