@@ -1,7 +1,7 @@
 /* cudaq cdi: prints a CDI spec, or verifies one. publish.c writes and follows one. */
 #include "client/cli/container.h"
-#include "client/cli/print.h"
 #include "client/cli/publish.h"
+#include "client/cli/result.h"
 #include "common/text.h"
 
 /* A flaw's message starts by saying where it is, which need not be said twice. */
@@ -92,7 +92,7 @@ const struct command cdi_command = {
             {"verify", OPTION_STRING, "FILE", "Check any spec, or a directory of them, instead"},
             {0},
         },
-    .is_yes = container_is_yes,
+    .is_yes = result_is_ok,
     .print = cdi_print,
     .run = cdi_run,
 };

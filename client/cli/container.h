@@ -10,7 +10,5 @@
     {"no-probe", OPTION_FLAG, NULL, "Answer from files, without asking the GPU", "no_probe"}
 /* clang-format on */
 
-bool container_is_yes(const cJSON *result);
-
 /* Prints the warnings of @result and, if it is a no, its cause and fix. Returns the exit status. */
 int container_explain(const cJSON *result);

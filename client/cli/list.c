@@ -1,8 +1,7 @@
 /* cudaq list: a block for each installation, and in it a line for each component. */
 #include <string.h>
 
-#include "client/cli/print.h"
-#include "client/cli/warnings.h"
+#include "client/cli/result.h"
 #include "common/text.h"
 
 static bool list_is_yes(const cJSON *result)

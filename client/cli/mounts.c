@@ -1,17 +1,11 @@
 /* cudaq mounts: what a container needs, as JSON, as OCI entries or as run flags. */
 #include "client/cli/container.h"
-#include "client/cli/print.h"
-#include "client/cli/warnings.h"
-
-bool container_is_yes(const cJSON *result)
-{
-    return json_get_bool(result, "ok");
-}
+#include "client/cli/result.h"
 
 int container_explain(const cJSON *result)
 {
     print_warnings(result);
-    if (container_is_yes(result))
+    if (result_is_ok(result))
         return EXIT_YES;
     cli_warn("%s: %s", json_get_string(result, "state") ?: "unknown",
              json_get_string(result, "message") ?: "");
@@ -57,6 +51,6 @@ const struct command mounts_command = {
             {"format", OPTION_STRING, "FORMAT", "json, oci or docker (json)"},
             {0},
         },
-    .is_yes = container_is_yes,
+    .is_yes = result_is_ok,
     .print = mounts_print,
 };

@@ -6,7 +6,7 @@
 
 #include "client/cli/container.h"
 #include "client/cli/options.h"
-#include "client/cli/print.h"
+#include "client/cli/result.h"
 #include "common/clock.h"
 #include "common/text.h"
 
@@ -188,9 +188,9 @@ static int publisher_round(struct publisher *publisher)
     }
 
     bool news = remember(&publisher->result, result);
-    if (container_is_yes(result) && publisher->path)
+    if (result_is_ok(result) && publisher->path)
         return publisher_place(publisher, result);
-    status = container_is_yes(result) ? EXIT_YES : EXIT_NO;
+    status = result_is_ok(result) ? EXIT_YES : EXIT_NO;
     if (news)
         status = command_emit(&publisher->own, result);
     publisher_withdraw(publisher, publisher->watching);
@@ -272,7 +272,7 @@ static void publisher_follow(struct publisher *publisher, struct cudaq_client *c
             delay = changed ? RETRY_FIRST : MINIMUM(delay * 2, RETRY_LAST);
             retry_at = clock_now() + delay;
         } else if (publisher_glance(publisher) && !publisher->outdated &&
-                   container_is_yes(recall(&publisher->result))) {
+                   result_is_ok(recall(&publisher->result))) {
             status = publisher_place(publisher, recall(&publisher->result));
         }
         pool_release(mark);

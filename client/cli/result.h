@@ -11,3 +11,6 @@ bool item_is_missed(const cJSON *item);
 
 /* Prints the lines of @finding's fix. Those that are a shell's comments become plain advice. */
 void print_fix(struct output *out, const cJSON *finding);
+
+/* Prints each of the "warnings" of @result with its fix, to standard error. */
+void print_warnings(const cJSON *result);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "client/cli/result.h"
-#include "client/cli/warnings.h"
 #include "common/text.h"
 
 #define PLACES_NAMED_MAX 3 /* For each source, unless --explain asks for all. */
