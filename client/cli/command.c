@@ -5,6 +5,13 @@
 #include "client/cli/print.h"
 #include "client/cli/replace.h"
 
+#define RENEW_SECONDS_MAX 86400
+
+void invocation_renew_every(struct invocation *invocation, int seconds)
+{
+    invocation->renew_seconds = MINIMUM(MAXIMUM(seconds, 1), RENEW_SECONDS_MAX);
+}
+
 static const char *invocation_params(const struct invocation *invocation)
 {
     struct buffer text = {0};
@@ -86,7 +93,7 @@ int command_emit(const struct invocation *invocation, const cJSON *result)
 /* Sets *@text to the next answer, or to the present one when it is time to renew. */
 static int watch_next(const struct invocation *invocation, char **text)
 {
-    int seconds = invocation->command->renew_seconds;
+    int seconds = invocation->renew_seconds;
     int r = cudaq_client_next(invocation->client, seconds ? seconds * 1000 : -1, text);
 
     if (r != -EAGAIN)

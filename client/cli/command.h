@@ -43,6 +43,7 @@ struct invocation {
     struct strings tail;   /* What followed "--", for a command that takes_tail. */
     struct strings extras; /* The operands, for a command with no operand_param. */
     struct cudaq_client *client;
+    int renew_seconds; /* Under --watch, ask and print this often even if nothing changed. */
 };
 
 /* Where an answer goes: a terminal, a pipe, or memory on its way to --output. */
@@ -60,7 +61,6 @@ struct command {
     const struct command_option *options; /* Up to a NULL name. May be NULL. */
     const char *operand_param;            /* The array that the operands become. */
     bool takes_tail;
-    int renew_seconds; /* Under --watch, ask and print this often even if nothing changed. */
 
     /* Optional. Checks and completes the invocation. Returns EXIT_YES, or a status to exit with. */
     int (*prepare)(struct invocation *invocation);
@@ -77,6 +77,9 @@ struct command {
     /* Optional. Takes the place of command_run(), for a command that does more than ask. */
     int (*run)(struct invocation *invocation);
 };
+
+/* For prepare(): sets renew_seconds, to between a second and a day. */
+void invocation_renew_every(struct invocation *invocation, int seconds);
 
 /* Asks and prints, once or under --watch. Returns the exit status. */
 int command_run(struct invocation *invocation);

@@ -1,7 +1,6 @@
 /* cudaq labels: a feature file for Kubernetes' Node Feature Discovery. */
 #include <time.h>
 
-#include "client/cli/metrics.h"
 #include "client/cli/print.h"
 
 #define EXPIRY_SECONDS 300

@@ -6,16 +6,6 @@
 #include "client/cli/print.h"
 
 #define RENEW_SECONDS 60
-#define RENEW_SECONDS_MAX 86400
-
-void invocation_renew_every(struct invocation *invocation, int seconds)
-{
-    struct command *command = POOL_NEW(struct command);
-
-    *command = *invocation->command;
-    command->renew_seconds = MINIMUM(MAXIMUM(seconds, 1), RENEW_SECONDS_MAX);
-    invocation->command = command;
-}
 
 static int metrics_prepare(struct invocation *invocation)
 {

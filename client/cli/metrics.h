@@ -1,5 +1,4 @@
-/* What "cudaq metrics" and cudaq-exporter add to the daemon's metrics, and how files are renewed.
- */
+/* What "cudaq metrics" and cudaq-exporter add to the daemon's metrics. */
 #pragma once
 
 #include "client/cli/command.h"
@@ -9,6 +8,3 @@
     "# HELP cudaq_up Whether cudaq answered. If not, its other series are absent.\n"               \
     "# TYPE cudaq_up gauge\n"                                                                      \
     "cudaq_up "
-
-/* Has --watch print at least every @seconds, in place of the command's renew_seconds. */
-void invocation_renew_every(struct invocation *invocation, int seconds);
