@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "container/sources.h"
-#include "driver/rules.h"
+#include "driver/verdict.h"
 
 #define MIG_MINORS_FILE "/proc/driver/nvidia-caps/mig-minors"
 #define MAKE_NODES "sudo nvidia-smi -L && sudo nvidia-modprobe -u -c 0"

@@ -38,7 +38,8 @@ static void dirs_add(struct strings *dirs, struct view *view, const char *path)
         strings_add(dirs, real_path);
 }
 
-struct strings libraries_dirs(const struct plan *plan)
+/* The directories of the driver's tree where its libraries may be, without links. */
+static struct strings libraries_dirs(const struct plan *plan)
 {
     const struct driver_report *driver = plan->driver;
     const struct driver_tree *tree = &driver->tree;

@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "container/sources.h"
 #include "driver/remedy.h"
-#include "driver/rules.h"
+#include "driver/verdict.h"
 
 struct strings plan_library_dirs(const struct plan *plan)
 {

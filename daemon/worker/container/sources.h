@@ -3,10 +3,7 @@
 
 #include "container/plan.h"
 
-/* libraries.c: the directories of the driver's tree where its libraries may be, without links. */
-struct strings libraries_dirs(const struct plan *plan);
-
-/* A sound libcuda of the plan's version, or NULL. */
+/* libraries.c: a sound libcuda of the plan's version, or NULL. */
 const struct object *libraries_find_libcuda(const struct plan *plan);
 
 /* Adds the libraries that the plan's capabilities call for, and those that these need. */

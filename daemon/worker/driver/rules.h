@@ -1,6 +1,6 @@
 /*
  * The rules behind verdict_reach(). Each returns the verdict if its fault is there, else NULL, and
- * may assume that the rules before it in verdict.c found nothing.
+ * may assume that the rules before it in verdict.c found nothing. Private to driver/.
  */
 #pragma once
 
