@@ -45,6 +45,5 @@ void check_shadows(struct checks *checks, const struct image *image);
 /* Returns NULL if @library may be used with the machine's driver, or why not, as a clause. */
 const char *compat_refusal(const struct image *image, const struct driver_library *library);
 
-/* Judges the image's compat library for a toolkit of @level. Returns the level that can be served.
- */
+/* Judges the image's compat library for a toolkit of @level. Returns the level then served. */
 int check_compat(struct checks *checks, const struct image *image, int level);

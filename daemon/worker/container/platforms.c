@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "container/sources.h"
-#include "formats/tegra_csv.h"
+#include "formats/tegra-csv.h"
 
 #define WSL_STORES_DIR "/usr/lib/wsl/drivers"
 #define TEGRA_LISTS_DIR "/etc/nvidia-container-runtime/host-files-for-container.d"

@@ -5,7 +5,7 @@
 
 #include "common/map.h"
 #include "common/text.h"
-#include "formats/yaml_tree.h"
+#include "formats/yaml-tree.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 

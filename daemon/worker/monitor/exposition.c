@@ -5,8 +5,7 @@
 #include "common/str.h"
 #include "common/text.h"
 
-/* One byte that is not UTF-8 would fail the whole scrape, so those are spelt out as controls are.
- */
+/* One byte that is not UTF-8 would fail the whole scrape, so it is spelt out as controls are. */
 static void line_print(struct buffer *out, const char *line)
 {
     struct buffer harmless = {0};

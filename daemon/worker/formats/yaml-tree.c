@@ -1,4 +1,4 @@
-#include "formats/yaml_tree.h"
+#include "formats/yaml-tree.h"
 
 #include <yaml.h>
 

@@ -1,4 +1,4 @@
-#include "formats/tegra_csv.h"
+#include "formats/tegra-csv.h"
 
 #include <string.h>
 
