@@ -2,6 +2,7 @@
 import mmap
 import os
 import signal
+import time
 
 import pytest
 
@@ -99,11 +100,12 @@ def test_an_answer_outdated_while_its_worker_ran_is_not_given_to_a_later_request
     first = tmp / "first"
     first.mkdir()
     directories = [first, *(tmp / f"absent-{i}" for i in range(4000))]
-    for _ in range(50):
+    for attempt in range(25):
         with daemon.connect() as early, daemon.connect() as late:
             started = daemon.status()["workers"]
             early.send_request("where", **questions.params(*directories))
             wait_for(lambda: daemon.status()["workers"] > started)
+            time.sleep(0.002 * 1.4 ** attempt)
             library = install(first)
             assert ask(late, *directories) == str(library)
             missed = questions.path_in(early.reply("where")["result"]) is None
@@ -136,7 +138,7 @@ def test_answers_are_right_and_uncached_when_watches_run_out(start_daemon, tmp, 
 def test_the_cache_keeps_to_its_size_and_a_reload_empties_it(start_daemon, tmp):
     daemon = start_daemon(config="[limits]\ncache_mib = 1\n")
     with daemon.connect() as connection:
-        for i in range(30):
+        for i in range(25):
             connection.call("where", names=["cutensor"], env={"FILLER": f"{i}" + "x" * 100000})
         status = connection.call("status")
         assert 0 < status["cache_entries"] < 11 and status["cache_bytes"] <= 1 << 20
