@@ -88,8 +88,11 @@ class Rig:
         options = [f"--socket={path}", *([f"--root={root}"] if root else [])]
         return self.serve(path, [self.cudaqd, *options])
 
-    def measure(self, *arguments: Union[str, int, pathlib.Path]) -> list[Timing]:
-        done = subprocess.run([self.meter, *map(str, arguments)], text=True, capture_output=True)
+    def measure(self, *arguments: Union[str, int, pathlib.Path],
+                cpu: Optional[int] = None) -> list[Timing]:
+        pin = [] if cpu is None else ["taskset", "--cpu-list", str(cpu)]
+        done = subprocess.run([*pin, str(self.meter), *map(str, arguments)], text=True,
+                              capture_output=True)
         if done.returncode:
             raise Unavailable(done.stderr.strip().splitlines()[-1])
         return [Timing(float(seconds), int(kib))
