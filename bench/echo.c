@@ -1,4 +1,6 @@
-/* echo SOCKET SIZE: the floor for a libuv server. It answers each read with a line of SIZE bytes.
+/*
+ * echo SOCKET SIZE: the floor for a libuv server. It answers each read with a line of SIZE
+ * bytes.
  */
 #include <stdlib.h>
 #include <string.h>

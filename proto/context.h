@@ -15,8 +15,10 @@ struct context_variable {
 /* The variables that can change an answer of SCOPE_CALLER. Ends with a NULL name. */
 extern const struct context_variable context_variables[];
 
-/* The params that name a file. The daemon serves no SCOPE_MACHINE question with one. Ends with
- * NULL. */
+/*
+ * The params that name a file. The daemon serves no SCOPE_MACHINE question with one. Ends
+ * with NULL.
+ */
 extern const char *const context_path_params[];
 
 /* The paths that every "view" has, whatever the variables name. Ends with NULL. */

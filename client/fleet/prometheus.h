@@ -12,7 +12,9 @@ struct server; /* It lives in the pool. */
 
 /* These two return EXIT_YES, or report the fault and return the status to exit with. */
 
-/* Sets *@server to the one that the options in @local name. Reads the token, which may be a pipe.
+/*
+ * Sets *@server to the one that the options in @local name. Reads the token, which may be
+ * a pipe.
  */
 int prometheus_open(const cJSON *local, struct server **server);
 

@@ -1,8 +1,11 @@
 #include "client/fleet/scrape.h"
 
+#include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "client/cli/metrics.h"
+#include "client/lib/cudaq-client.h"
 #include "common/text.h"
 
 void exporter_log(const char *format, ...)

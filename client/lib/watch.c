@@ -94,7 +94,9 @@ static int watch_run_round(struct watch *watch, struct cudaq_client *client, cha
     return restarting ? 0 : r;
 }
 
-/* Waits for the daemon's next word. After any but an answer, a new round finds out what is amiss.
+/*
+ * Waits for the daemon's next word. After any but an answer, a new round finds out what is
+ * amiss.
  */
 static void watch_listen(struct watch *watch, struct cudaq_client *client, int64_t deadline,
                          char **answer)

@@ -131,7 +131,9 @@ static void connection_on_events(uv_poll_t *poll, int status, int events)
         connection_advance(connection);
 }
 
-/* libuv reports a hang-up as whatever is waited for, so with nothing else we wait for urgent data.
+/*
+ * libuv reports a hang-up as whatever is waited for, so with nothing else we wait for
+ * urgent data.
  */
 static int connection_wanted_events(const struct connection *connection)
 {

@@ -265,7 +265,9 @@ static void job_start(struct job *job)
     job->question.user->running_workers++;
 }
 
-/* A user gets half of the workers. One who has none may exceed the total, so is never locked out.
+/*
+ * A user gets half of the workers. One who has none may exceed the total, so is never
+ * locked out.
  */
 static bool job_may_start(const struct job *job)
 {

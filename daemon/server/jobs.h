@@ -40,7 +40,9 @@ struct answer *jobs_ask(struct server *server, const struct question *question,
 /* Accepts a waiter that is not waiting. */
 void waiter_cancel(struct waiter *waiter);
 
-/* Whether @waiter waits for a probe although the files have changed, so that asking anew is better.
+/*
+ * Whether @waiter waits for a probe although the files have changed, so that asking anew
+ * is better.
  */
 bool waiter_awaits_outdated_probe(const struct waiter *waiter);
 

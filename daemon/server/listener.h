@@ -15,7 +15,9 @@ struct listener {
     struct stat bound;
 };
 
-/* Listens on the socket that systemd passed, else at @path. Logs a failure and returns its errno.
+/*
+ * Listens on the socket that systemd passed, else at @path. Logs a failure and returns its
+ * errno.
  */
 int listener_open(struct server *server, const char *path);
 

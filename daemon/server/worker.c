@@ -46,7 +46,9 @@ void worker_print_job(const struct server *server, const struct question *questi
     buffer_puts(out, "}\n");
 }
 
-/* Fills @footprint from the worker's @watches, with room for two more keys. Returns the top watch.
+/*
+ * Fills @footprint from the worker's @watches, with room for two more keys. Returns the
+ * top watch.
  */
 static int footprint_read(struct footprint *footprint, const cJSON *watches)
 {

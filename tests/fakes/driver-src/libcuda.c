@@ -1,4 +1,6 @@
-/* A libcuda with no GPU behind it. A device's handle is its place in the list that driver.py gave.
+/*
+ * A libcuda with no GPU behind it. A device's handle is its place in the list that
+ * driver.py gave.
  */
 #include <stdint.h>
 
