@@ -7,6 +7,7 @@
 #include "client/cli/metrics.h"
 #include "client/lib/cudaq-client.h"
 #include "common/text.h"
+#include "proto/json.h"
 
 void exporter_log(const char *format, ...)
 {
