@@ -142,19 +142,31 @@ static int connection_wanted_events(const struct connection *connection)
     return connection->message || connection->input_ended ? UV_PRIORITIZED : UV_READABLE;
 }
 
+/*
+ * Takes messages until one stays open, the input runs out or the output backs up. Returns
+ * false if the client has gone.
+ */
+static bool connection_serve(struct connection *connection)
+{
+    while (!connection->message) {
+        if (connection->output.size >= OUTPUT_PAUSE) {
+            if (!connection_flush(connection))
+                return false;
+            if (connection->output.size)
+                return true;
+        }
+        if (!connection_take_line(connection))
+            break;
+    }
+    return connection_flush(connection);
+}
+
 void connection_advance(struct connection *connection)
 {
-    bool alive = true;
-
     if (connection->fd < 0)
         return;
-    for (bool more = true; alive && more; more &= !connection->output.size) {
-        while ((more = !connection->message) && connection->output.size < OUTPUT_PAUSE &&
-               (more = connection_take_line(connection)))
-            continue;
-        alive = connection_flush(connection);
-    }
 
+    bool alive = connection_serve(connection);
     int events = connection_wanted_events(connection);
     bool finished = events == UV_PRIORITIZED && !connection->message &&
                     list_is_empty(&connection->subscriptions);
