@@ -50,7 +50,7 @@ int client_read_answer(struct cudaq_client *client, struct span message, char **
 /* Asks the daemon, a worker, or one after the other. */
 int question_ask(struct question *question, char **result);
 
-/* Asks @method with @params, and parses the result. The caller deletes *@result. */
+/* Asks the known @method, and parses the result. The caller deletes *@result. */
 int client_call_json(struct cudaq_client *client, const char *method, const cJSON *params,
                      cJSON **result);
 

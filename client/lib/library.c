@@ -8,6 +8,8 @@
 #include "client/lib/client.h"
 #include "common/text.h"
 
+#define MAJOR_TEXT_SIZE 16
+
 /* The copies of one library that this process has loaded. */
 struct loaded {
     const char *stem; /* What precedes ".so" in their file names, and its length. */
@@ -27,6 +29,11 @@ int cudaq_client_set_cuda(struct cudaq_client *client, const char *version)
     return 0;
 }
 
+static int client_fail_unnamed(struct cudaq_client *client)
+{
+    return client_fail(client, -EINVAL, "a library needs a name");
+}
+
 /* Asks "where" about a library's name, soname or path. The caller deletes *@result. */
 static int library_ask(struct cudaq_client *client, const char *name, const char *cuda, bool deps,
                        cJSON **result)
@@ -34,7 +41,7 @@ static int library_ask(struct cudaq_client *client, const char *name, const char
     CLEANUP(json_freep) cJSON *params = cJSON_CreateObject();
 
     if (!name)
-        return client_fail(client, -EINVAL, "a library needs a name");
+        return client_fail_unnamed(client);
     if (!(*name == '/' ? json_add_string(params, "file", name)
                        : json_add_strings(params, "names", &name, 1)) ||
         !json_add_string(params, "kind", "library") || !json_add_string(params, "cuda", cuda) ||
@@ -119,13 +126,22 @@ static int runtime_visit(struct dl_phdr_info *info, UNUSED size_t size, void *da
     return 0;
 }
 
-/* The CUDA major that the process is committed to, or 0. */
-static int client_guess_major(const struct cudaq_client *client)
+/*
+ * The CUDA to ask for: the handle's setting or, where @name sets none itself, the major that
+ * the process is committed to, which is written to @guessed. NULL if there is neither.
+ */
+static const char *client_cuda_for(const struct cudaq_client *client, const char *name,
+                                   char guessed[MAJOR_TEXT_SIZE])
 {
     int major = 0;
 
+    if (client->cuda || *name == '/' || strstr(name, ".so."))
+        return client->cuda;
     dl_iterate_phdr(runtime_visit, &major);
-    return major > 0 ? major : client->loaded_major;
+    if (major <= 0)
+        major = client->loaded_major;
+    snprintf(guessed, MAJOR_TEXT_SIZE, "%d", major);
+    return major ? guessed : NULL;
 }
 
 /*
@@ -230,20 +246,17 @@ static int library_load_fresh(struct cudaq_client *client, const cJSON *result, 
 int cudaq_client_load(struct cudaq_client *client, const char *name, int flags, void **handle)
 {
     CLEANUP(json_freep) cJSON *result = NULL;
-    const char *cuda = client->cuda;
-    char guessed[16];
-    int major =
-        cuda || !name || *name == '/' || strstr(name, ".so.") ? 0 : client_guess_major(client);
+    char guessed[MAJOR_TEXT_SIZE];
 
     if (client->root)
         return client_fail(client, -EPERM, "nothing is loaded from another root");
-    if (major && snprintf(guessed, sizeof(guessed), "%d", major) > 0)
-        cuda = guessed;
+    if (!name)
+        return client_fail_unnamed(client);
     flags = flags ? flags : RTLD_GLOBAL;
     flags |= flags & (RTLD_LAZY | RTLD_NOW) ? 0 : RTLD_NOW;
 
-    int r = library_ask(client, name, cuda, true, &result);
-    if (r < 0 || !name)
+    int r = library_ask(client, name, client_cuda_for(client, name, guessed), true, &result);
+    if (r < 0)
         return r;
     if (!result_subject(result)) {
         bool loaded = library_open(client, name, flags | RTLD_NOLOAD, handle) == 0;

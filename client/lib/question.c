@@ -127,9 +127,6 @@ int client_call_json(struct cudaq_client *client, const char *method, const cJSO
     CLEANUP(freep) char *text = NULL;
     const char *why;
 
-    if (!question.method)
-        return client_fail(client, -EOPNOTSUPP, "there is no method \"%s\"", method);
-
     int r = question_ask(&question, &text);
     if (r < 0)
         return r;
