@@ -24,7 +24,7 @@ def ask(request, cudaq, start_daemon, machine):
         healthy = state in ("ok", "not_probed")
         result = cudaq.json("driver", daemon=daemon, wrapper=wrapper, status=0 if healthy else 1)
         assert (result["state"], result["cause"]) == (state, cause), result
-        assert (result["message"] is None) == (state == "ok")
+        assert (result["message"] is None) == (cause is None)
         if not healthy:
             assert result["devices"] == []
         if not healthy and state != "no_gpu":
@@ -287,6 +287,21 @@ def test_lost_gpu_hides_no_other(ask, machine):
 def test_nvml_is_optional(ask, machine, nvml):
     machine.install(gpus=TWO_GPUS, nvml=nvml)
     assert [device["minor"] for device in ask("ok")["devices"]] == [1, 0]
+
+
+@pytest.mark.parametrize("step", ["load", "nvmlInit_v2"])
+def test_crash_in_nvml_is_no_fault_of_cuda(ask, cudaq, machine, step):
+    machine.install(gpus=TWO_GPUS, nvml={step: "crash"})
+    result = ask("ok", "nvml-crashed")
+    assert [device["minor"] for device in result["devices"]] == [1, 0]
+    assert result["probe"]["outcome"] == "crashed" and "libnvidia-ml.so" in result["message"]
+    assert cudaq.json("cdi", wrapper=machine.wrapper, status=0)
+
+
+def test_hang_in_nvml_is_a_hung_driver(ask, machine):
+    machine.install(nvml={"nvmlInit_v2": "hang"})
+    result = ask("probe_timeout", "driver-hung", config="[driver]\nprobe_timeout = 2\n")
+    assert result["probe"]["call"] == "nvmlInit_v2"
 
 
 def test_wsl2(ask, machine):

@@ -7,6 +7,22 @@
 
 #define RELOAD_UVM "sudo modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm"
 
+/*
+ * Once CUDA has listed its GPUs, only NVML is left to crash, and CUDA programs do without that.
+ * A hang there is another matter: it is what a wedged GPU looks like.
+ */
+const struct driver_verdict *rule_nvml_crashed(struct call *call,
+                                               const struct driver_report *report)
+{
+    const struct outcome *probe = &report->probe;
+
+    if (probe->kind != OUTCOME_CRASHED || !cJSON_GetArraySize(json_get(probe->report, "devices")))
+        return NULL;
+    return verdict_new(DRIVER_OK, "nvml-crashed", report->nvml.path, remedy_reinstall(call, report),
+                       "CUDA works, but %s, which nvidia-smi needs, crashed: %s.",
+                       report->nvml.path, probe->summary);
+}
+
 const struct driver_verdict *rule_probe_cut_short(struct call *call,
                                                   const struct driver_report *report)
 {

@@ -15,7 +15,8 @@ rule rule_gpus_taken, rule_module_missing, rule_no_gpu, rule_nodes_missing, rule
 rule rule_library_unlinked, rule_library_missing, rule_library_unusable, rule_library_unfit;
 
 /* rules-probe.c */
-rule rule_probe_cut_short, rule_gpus_hidden, rule_no_usable_gpu, rule_init_refused;
+rule rule_nvml_crashed, rule_probe_cut_short, rule_gpus_hidden, rule_no_usable_gpu,
+    rule_init_refused;
 
 /* Whether the probe got as far as cuInit and was told that there is no GPU. */
 bool probe_found_no_gpu(const struct driver_report *report);

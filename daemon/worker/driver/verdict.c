@@ -5,10 +5,10 @@
 
 /* Causes before symptoms: what files show goes before what the driver returned. */
 static rule *const rules[] = {
-    rule_gpus_taken,    rule_module_missing, rule_library_unlinked, rule_library_unusable,
-    rule_library_unfit, rule_no_gpu,         rule_library_missing,  rule_probe_cut_short,
-    rule_nodes_refused, rule_nodes_missing,  rule_gpus_hidden,      rule_no_usable_gpu,
-    rule_init_refused,
+    rule_nvml_crashed,     rule_gpus_taken,    rule_module_missing, rule_library_unlinked,
+    rule_library_unusable, rule_library_unfit, rule_no_gpu,         rule_library_missing,
+    rule_probe_cut_short,  rule_nodes_refused, rule_nodes_missing,  rule_gpus_hidden,
+    rule_no_usable_gpu,    rule_init_refused,
 };
 
 const struct driver_verdict *verdict_new(enum driver_state state, const char *cause,
