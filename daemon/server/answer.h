@@ -14,6 +14,7 @@ struct answer {
     struct footprint footprint;
     uint64_t position; /* In the log of changes: it held there. */
     int64_t expires;
+    pid_t hung_worker; /* For a time-out: the process that was sent SIGKILL. */
 };
 
 /* These return an answer that is not keepable. The first two copy @value. */

@@ -90,7 +90,7 @@ static void child_report(struct child *child, enum probe_end end, int code)
     }
 
     struct child_result result = {end, code, &streams[STREAM_OUTPUT].data,
-                                  &streams[STREAM_NOISE].data};
+                                  &streams[STREAM_NOISE].data, child->pid};
     child->options.on_result(child->options.data, &result);
 }
 
@@ -156,6 +156,14 @@ void children_kill(struct children *children)
 {
     LIST_FOR_EACH (struct child, child, &children->all, link)
         kill(-child->pid, SIGKILL);
+}
+
+bool children_contain(struct children *children, pid_t pid)
+{
+    LIST_FOR_EACH (struct child, child, &children->all, link)
+        if (child->pid == pid)
+            return true;
+    return false;
 }
 
 /* posix_spawn(), since uv_spawn() forks, which blocks the loop for longer as the cache grows. */

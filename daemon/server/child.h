@@ -21,6 +21,7 @@ struct child_result {
     int code;
     struct buffer *output;
     struct buffer *noise;
+    pid_t pid;
 };
 
 struct child_options {
@@ -48,6 +49,9 @@ struct child_options {
 
 void children_init(struct children *children, uv_loop_t *loop);
 void children_kill(struct children *children);
+
+/* Whether @pid is a child that has yet to be reaped. */
+bool children_contain(struct children *children, pid_t pid);
 
 /* Returns the pid, or a negative errno. */
 pid_t child_start(struct children *children, const struct child_options *options);

@@ -125,6 +125,16 @@ static void subscription_print(struct subscription *subscription)
     subscription->unsent = NULL;
 }
 
+/* Another worker would hang in the same place, and use up the user's allowance of hung ones. */
+static bool subscription_is_stuck(const struct subscription *subscription)
+{
+    struct server *server = subscription->connection->server;
+    const struct answer *latest = subscription->latest;
+
+    return latest && latest->hung_worker && latest->position >= server->changes.horizon &&
+           children_contain(&server->children, latest->hung_worker);
+}
+
 static void subscription_review(struct subscription *subscription, int64_t now)
 {
     struct server *server = subscription->connection->server;
@@ -133,7 +143,7 @@ static void subscription_review(struct subscription *subscription, int64_t now)
         waiter_cancel(&subscription->waiter);
         subscription->due = now + SETTLE_MS;
     }
-    if (subscription->waiter.job || !subscription->begun)
+    if (subscription->waiter.job || !subscription->begun || subscription_is_stuck(subscription))
         return;
     if (subscription->latest)
         subscription_note_changes(subscription, now);

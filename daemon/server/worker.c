@@ -124,20 +124,26 @@ static void server_note_driver_state(struct server *server, struct span text)
     sd_notifyf(0, "STATUS=%s", line.data ? line.data : "");
 }
 
+static struct answer *worker_time_out(const struct question *question, uint64_t position,
+                                      const struct child_result *result)
+{
+    struct answer *answer = answer_fail(
+        ERROR_TIMEOUT,
+        "no answer within a worker's limit of %d s (worker_timeout); is a file system hung?",
+        result->code);
+
+    log_error("a worker for uid %u's %s timed out", question->user->uid, question->method->name);
+    answer->position = position;
+    answer->hung_worker = result->pid;
+    return answer;
+}
+
 static struct answer *worker_fail(const struct question *question,
                                   const struct child_result *result)
 {
     const char *method = question->method->name;
-
-    if (result->end == PROBE_TIMED_OUT) {
-        log_error("a worker for uid %u's %s timed out", question->user->uid, method);
-        return answer_fail(ERROR_TIMEOUT,
-                           "no answer within a worker's limit of %d s (worker_timeout); is a file "
-                           "system hung?",
-                           result->code);
-    }
-
     const char *how = result->end == PROBE_SIGNALED ? "signal" : "status";
+
     log_error("a worker for uid %u's %s ended with %s %d and no answer: %s", question->user->uid,
               method, how, result->code, result->noise->size ? result->noise->data : "");
     return answer_fail(ERROR_INTERNAL, WORKER_NAME " ended with %s %d and no answer", how,
@@ -153,6 +159,8 @@ struct answer *worker_read_reply(struct server *server, const struct question *q
     struct span value;
 
     *need = (struct span){0};
+    if (result->end == PROBE_TIMED_OUT)
+        return worker_time_out(question, position, result);
     if (result->end != PROBE_EXITED || result->code != 0 || scan_check(&reply, JSON_DEPTH_MAX) < 0)
         return worker_fail(question, result);
     if ((value = scan_member(reply, "result")).data)

@@ -1,4 +1,7 @@
 """Runs cudaq's real programs for the tests."""
+import contextlib
+import ctypes
+import os
 import pathlib
 import time
 
@@ -8,6 +11,8 @@ REPOSITORY = pathlib.Path(__file__).resolve().parents[2]
 DEADLINE = 60
 
 NOBODY = 65534
+PTRACE_SEIZE = 0x4206
+WAIT_ALL = 0x40000000
 
 
 def wait_for(condition, what="the condition", seconds=DEADLINE):
@@ -22,6 +27,16 @@ def wait_for(condition, what="the condition", seconds=DEADLINE):
 def as_user(uid):
     """A wrapper that runs a command as another user."""
     return ["/usr/bin/setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups"]
+
+
+@contextlib.contextmanager
+def unkillable(pid):
+    """A traced process is not reported dead to its parent until the tracer has seen to it."""
+    assert ctypes.CDLL(None).ptrace(PTRACE_SEIZE, pid, None, None) == 0
+    try:
+        yield
+    finally:
+        os.waitpid(pid, WAIT_ALL)
 
 
 def write(path, content="", mode=None):

@@ -1,5 +1,6 @@
 """A real cudaqd, and connections to it."""
 import json
+import pathlib
 import signal
 import socket
 import subprocess
@@ -112,6 +113,10 @@ class Daemon:
     @property
     def log(self):
         return self.log_file.read_text(errors="replace")
+
+    def children(self):
+        listing = pathlib.Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text()
+        return [int(pid) for pid in listing.split()]
 
     def connect(self):
         return Connection(self.address)

@@ -1,6 +1,5 @@
 """The daemon's care of the probe, and a driver that changes under it."""
 import contextlib
-import ctypes
 import os
 import pathlib
 
@@ -8,13 +7,11 @@ import pytest
 
 from fakes import driver
 from fakes.driver import VERSION, Gpu
-from harness import NOBODY, as_user, link, wait_for, write
+from harness import NOBODY, as_user, link, unkillable, wait_for, write
 
 pytest_plugins = ["fakes.machine"]
 
 NEWER = "580.95.05"
-PTRACE_SEIZE = 0x4206
-WAIT_ALL = 0x40000000
 
 
 @pytest.fixture
@@ -34,8 +31,7 @@ def has_libcuda(pid):
 
 def running_probe(daemon):
     """The pid of the daemon's child that has loaded libcuda, if there is one."""
-    children = pathlib.Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children").read_text().split()
-    return next((int(pid) for pid in children if has_libcuda(pid)), None)
+    return next((pid for pid in daemon.children() if has_libcuda(pid)), None)
 
 
 def summary(result):
@@ -123,21 +119,16 @@ def test_other_questions_are_answered_while_the_driver_hangs(machine, serve):
 
 
 def test_probe_that_cannot_be_killed_does_not_pile_up(machine, serve):
-    """A traced process is not reported dead to its parent until the tracer has seen to it."""
     machine.install(cuInit="hang")
     daemon = serve(config="[driver]\nprobe_timeout = 3\n")
     with daemon.connect() as first:
         first.send_request("driver")
-        probe = wait_for(lambda: running_probe(daemon), "the probe")
-        assert ctypes.CDLL(None).ptrace(PTRACE_SEIZE, probe, None, None) == 0
-        try:
+        with unkillable(wait_for(lambda: running_probe(daemon), "the probe")):
             assert first.reply("driver")["result"]["probe"]["outcome"] == "timed_out"
             machine.install()
             result = daemon.call("driver", refresh=True)
             assert (result["state"], result["probe"]["outcome"]) == ("probe_timeout", "stuck")
             assert probes(daemon) == 1
-        finally:
-            os.waitpid(probe, WAIT_ALL)
     wait_for(lambda: daemon.call("driver")["state"] == "ok", "the driver to recover")
 
 

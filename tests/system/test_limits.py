@@ -2,12 +2,12 @@
 import itertools
 import json
 import os
-import pathlib
 import resource
+import time
 
 import pytest
 
-from harness import NOBODY, as_user, questions, wait_for
+from harness import NOBODY, as_user, questions, unkillable, wait_for
 
 STATUS = {"jsonrpc": "2.0", "id": 1, "method": "status"}
 
@@ -124,7 +124,7 @@ def test_clients_that_vanish_leave_nothing_behind(daemon, tmp, as_root):
             connection.send_request("where", **questions.params(tmp / str(i)))
             connection.send(b'{"jsonrpc":' if i % 2 else [STATUS] * 128)
     wait_for(lambda: len(os.listdir(f"/proc/{daemon.pid}/fd")) <= descriptors
-             and not pathlib.Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children").read_text())
+             and not daemon.children())
     assert daemon.status()["subscriptions"] == 0
 
 
@@ -142,6 +142,18 @@ def test_a_hung_mount_costs_only_its_own_question(cudaq, namespace, start_daemon
         error = stuck.reply("where")["error"]
     assert error["code"] == -32002 and "limit of 3 s" in error["message"]
     assert daemon.status()["cache_entries"] == 1
+
+
+def test_a_subscription_piles_up_no_workers_that_cannot_be_killed(namespace, start_daemon, tmp):
+    namespace.mount_hung(tmp / "hung")
+    daemon = start_daemon(config="[limits]\nworker_timeout = 2\n", wrapper=namespace.wrapper)
+    with daemon.connect() as subscriber:
+        subscriber.call("subscribe", method="where", params=questions.params(tmp / "hung/lib"))
+        with unkillable(wait_for(daemon.children, "the worker")[0]):
+            assert subscriber.changed()["error"]["code"] == -32002
+            time.sleep(3.5)  # Past the moment at which it would ask again.
+            assert daemon.status()["workers"] == 1
+        wait_for(lambda: daemon.status()["workers"] > 1, "the next try")
 
 
 def hung_batch(tmp, name, count):
