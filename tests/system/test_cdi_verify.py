@@ -126,6 +126,18 @@ def test_each_stale_entry_is_named(cudaq, tree, verify):
     assert all(f"{entry}: {path} does not exist" in text for entry, path in entries.items())
 
 
+@pytest.mark.parametrize("escaped", [False, True])
+def test_a_path_is_read_as_runtimes_read_it(cudaq, tree, verify, escaped):
+    """To them U+EFE9 is a character, where to the protocol it is the byte 0xE9."""
+    spec = cudaq.json("cdi", root=tree.root)["spec"]
+    spec["containerEdits"]["mounts"] = [{"hostPath": "/caf\uefe9", "containerPath": "/x"}]
+    text = json.dumps(spec, ensure_ascii=escaped)
+    write(tree / os.fsdecode(b"caf\xe9"), "contents")
+    assert list(verify(text)) == ["cdi-stale"]
+    write(tree / "caf\uefe9", "contents")
+    assert verify(text) == {}
+
+
 def test_a_library_that_is_left_over_from_the_last_driver(tree, verify):
     tree.load_module("590.44.01")
     entry, = verify()["cdi-stale"]["entries"]

@@ -314,11 +314,18 @@ static void check_whole(struct reading *reading)
                  pool_printf("%s needs cdiVersion %s", feature->name, feature->version));
 }
 
+/* json_parse() only vouches for the text. It reads U+EFNN as a byte, which no runtime does. */
+static const cJSON *parse_tree(struct span text, const char **why)
+{
+    return json_parse(text, NULL) ? cJSON_ParseWithLength(text.data, text.size)
+                                  : yaml_tree_parse(text, why);
+}
+
 struct cdi_spec cdi_parse(struct span text)
 {
     struct reading reading = {0};
     const char *why = NULL;
-    const cJSON *tree = json_parse(text, NULL) ?: yaml_tree_parse(text, &why);
+    const cJSON *tree = parse_tree(text, &why);
 
     if (!cJSON_IsObject(tree)) {
         flaw(&reading, "",
