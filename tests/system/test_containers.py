@@ -1,5 +1,6 @@
 """Real containers on a fake driver: podman with the spec and the flags, crun with OCI entries."""
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -9,7 +10,7 @@ import pytest
 from fakes import containers, elf
 from fakes.containers import STYLES, Runtimes, make_image, report_of
 from fakes.driver import LIBDIR, TWO_GPUS
-from harness import DEADLINE, REPOSITORY, wait_for, write
+from harness import DEADLINE, REPOSITORY, link, wait_for, write
 
 pytest_plugins = ["fakes.machine"]
 
@@ -71,6 +72,18 @@ def test_podman_with_the_run_flags(runtimes, run, machine, tmp):
     (machine / "usr/bin/nvidia-smi").symlink_to("../../opt/it's a,dir/nvidia-smi")
     flags = shlex.split(run("mounts", "--devices=0", "--format=docker"))
     assert report_of(runtimes.podman(make_image(tmp / "image"), *flags))["nodes"] == SHARED | GPU_0
+
+
+def test_podman_with_paths_that_are_not_ascii(runtimes, run, machine, tmp):
+    for name, directory in [("nvidia-smi", "caf\u00e9"),
+                            ("nvidia-cuda-mps-control", os.fsdecode(b"caf\xe9"))]:
+        write(machine / "opt" / directory / name, "#!/bin/sh\n", 0o755)
+        link(machine / "usr/bin" / name, f"/opt/{directory}/{name}")
+    run("cdi", "--output", SPEC)
+    image = make_image(tmp / "image")
+    assert report_of(runtimes.podman(image, "--device=cudaq.local/gpu=1"))["level"] == 13000
+    # Mount points stay behind in the image.
+    assert [path.name for path in (image / "usr/bin").iterdir()] == ["nvidia-smi"]
 
 
 def test_the_manuals_runtime_that_asks_the_socket(runtimes, machine, start_daemon, tmp):

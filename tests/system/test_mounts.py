@@ -140,6 +140,44 @@ def test_a_library_that_an_upgrade_left_behind_is_named(tree, mounts, name, need
     assert "library-left-out" not in warnings(mounts("--capabilities", needless))
 
 
+# Latin-1, and a character that the protocol spells as three bytes.
+ODD_NAMES = pytest.mark.parametrize("odd", [os.fsdecode(b"caf\xe9"), "caf\uefe9"],
+                                    ids=["latin-1", "private-use"])
+
+
+def move_behind_a_link(tree, path, target):
+    (tree / target).parent.mkdir(parents=True, exist_ok=True)
+    (tree / path).rename(tree / target)
+    link(tree / path, target)
+
+
+@ODD_NAMES
+def test_a_file_that_no_runtime_can_be_told_of_is_left_out(cudaq, tree, mounts, odd):
+    expected = bound(mounts())
+    del expected["/usr/bin/nvidia-smi"]
+    move_behind_a_link(tree, "/usr/bin/nvidia-smi", f"/opt/{odd}/nvidia-smi")
+    write(tree / "etc/OpenCL/vendors/nvidia.icd", os.fsencode(f"/{odd}/libnvidia-opencl.so.1"))
+
+    result = mounts()
+    assert bound(result) == expected and warnings(result) == ["path-not-utf8"] * 2
+    for command in (["cdi"], ["mounts", "--format=oci"], ["mounts", "--format=docker"]):
+        done = cudaq(*command, root=tree.root, status=0)
+        assert "caf" not in done.stdout and "/nvidia-smi is not plain UTF-8" in done.stderr
+
+
+@ODD_NAMES
+@pytest.mark.parametrize("path, state", [(f"{LIBDIR}/libcuda.so.{VERSION}", "bad_library"),
+                                         ("/dev/nvidiactl", "no_device"),
+                                         ("/dev/nvidia0", "no_device")])
+def test_no_container_works_without_such_a_libcuda_or_node(cudaq, tree, mounts, odd, path, state):
+    name = os.path.basename(path)
+    move_behind_a_link(tree, path, f"/opt/{odd}/{name}")
+    result = mounts(status=1)
+    assert (result["state"], result["mounts"], result["device_nodes"]) == (state, [], [])
+    done = cudaq("cdi", root=tree.root, status=1)
+    assert done.stdout == "" and f"/{name} is not plain UTF-8" in done.stderr
+
+
 def test_an_unknown_library_is_included_with_what_it_needs(tree, mounts):
     add_library(tree / LIBDIR, "nvidia-future", abi="7", needed=[f"libnvidia-tls.so.{VERSION}"])
     found = libraries(mounts())

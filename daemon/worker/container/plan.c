@@ -18,13 +18,20 @@ struct strings plan_library_dirs(const struct plan *plan)
     return dirs;
 }
 
+const char *plan_host_path(const struct plan *plan, const struct driver_tree *tree,
+                           const char *path)
+{
+    const char *host_path = pool_printf("%s%s", tree->prefix, view_real_path(tree->view, path));
+
+    return view_real_path(plan->call->view, host_path) ?: host_path;
+}
+
 struct mount *plan_add_mount(struct plan *plan, enum mount_kind kind,
                              const struct driver_tree *tree, const char *path,
                              unsigned capabilities)
 {
-    const char *host_path = pool_printf("%s%s", tree->prefix, view_real_path(tree->view, path));
+    const char *host_path = plan_host_path(plan, tree, path);
 
-    host_path = view_real_path(plan->call->view, host_path) ?: host_path;
     ARRAY_FOR_EACH (known, plan->mounts)
         if (text_equal((*known)->host_path, host_path))
             return *known;
@@ -142,7 +149,7 @@ static const struct driver_verdict *plan_fill(struct plan *plan)
     if (plan->capabilities & CAPABILITY_COMPAT32)
         plan_warn(plan, "no-compat32", NULL, "32-bit libraries are never mounted.");
     plan_add_files(plan, libcuda);
-    return devices_add(plan);
+    return devices_add(plan) ?: spelling_check(plan, libcuda);
 }
 
 static struct call *call_without_variables(const struct call *call)

@@ -28,6 +28,11 @@ struct mount {
     struct strings container_paths;
 };
 
+struct mounts {
+    struct mount **items;
+    size_t count;
+};
+
 struct node_grant {
     const char *host_path;
     const char *container_path;
@@ -70,7 +75,7 @@ struct plan {
     struct driver_verdict verdict;
     const char *version; /* Of the files. NULL where their names do not tell. */
 
-    ARRAY(struct mount *) mounts;
+    struct mounts mounts;
     struct node_grants shared_nodes;
     struct devices devices;
     struct strings env;
@@ -102,6 +107,10 @@ const char *plan_select(struct plan *plan, const char *text, struct devices *cho
 struct node_grants devices_nodes(struct node_grants first, struct devices devices);
 
 /* For the files that fill in a plan. */
+
+/* The host path of the file that @path leads to in @tree, which must exist. */
+const char *plan_host_path(const struct plan *plan, const struct driver_tree *tree,
+                           const char *path);
 
 /* Adds the file that @path leads to in @tree, which must exist. It has no container path yet. */
 struct mount *plan_add_mount(struct plan *plan, enum mount_kind kind,

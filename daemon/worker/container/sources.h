@@ -26,3 +26,9 @@ const struct driver_verdict *devices_add(struct plan *plan);
 
 /* The verdict for a container that needs @device, which has trouble. */
 const struct driver_verdict *device_fault(const struct device *device);
+
+/*
+ * spelling.c: leaves out the files whose paths are not UTF-8, each with a warning. Returns NULL, or
+ * the fault if that of @libcuda or of a node is not.
+ */
+const struct driver_verdict *spelling_check(struct plan *plan, const struct object *libcuda);
