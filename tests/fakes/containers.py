@@ -50,6 +50,23 @@ def add_rest(tree, version=VERSION):
     return tree
 
 
+def add_wsl_store(tree, name, release, installed=True):
+    """A driver store of WSL2, with its copies if it is `installed`. Returns its directory.
+
+    The files of all releases have equal sizes, and only nvidia-smi tells two of one branch apart.
+    """
+    store, branch = f"/usr/lib/wsl/drivers/{name}", release.partition(".")[0].encode()
+    tree.make_node("dxg")
+    elf.library(tree / store / "libcuda.so.1.1")
+    originals = {f"lib{name}.so.1": elf.library(tree / store / f"lib{name}_loader.so",
+                                                f"lib{name}.so.1", data=branch)
+                 for name in ("cuda", "nvidia-ml")}
+    originals["nvidia-smi"] = write(tree / store / "nvidia-smi", release, 0o755)
+    for copy, original in originals.items() if installed else ():
+        write(tree / "usr/lib/wsl/lib" / copy, original.read_bytes(), 0o755)
+    return store
+
+
 def add_mig_nodes(tree):
     """The capability nodes of the tree's MIG instances. Returns their numbers by name."""
     numbers = {}

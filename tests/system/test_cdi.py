@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from fakes.containers import add_library, add_mig_nodes, add_rest
+from fakes.containers import add_library, add_mig_nodes, add_rest, add_wsl_store
 from fakes.driver import LIBDIR, TWO_GPUS, DriverTree, Gpu
 from harness import wait_for, write
 
@@ -146,6 +146,16 @@ def test_a_watch_follows_libraries_and_mig_with_no_daemons_probe(cudaq, machine,
         add_mig_nodes(machine.install(gpus=[Gpu(mig=[(1, 0)])]))
         wait_for(lambda: '"0:0"' in text_of(machine / SPEC), "the MIG instance")
     assert daemon.status()["probes"] == 0
+
+
+def test_a_watch_follows_the_driver_store_in_use(cudaq, tmp):
+    tree, ours = DriverTree(tmp / "root"), tmp / "ours.json"
+    old = add_wsl_store(tree, "nv_dispi.inf_1", "581.15")
+    new = add_wsl_store(tree, "nv_dispi.inf_2", "581.29", installed=False)
+    with cudaq.watch("cdi", "--output", ours, root=tree.root):
+        assert old in wait_for(lambda: text_of(ours)) and new not in text_of(ours)
+        add_wsl_store(tree, "nv_dispi.inf_2", "581.29")
+        wait_for(lambda: new in text_of(ours) and old not in text_of(ours), "the new store alone")
 
 
 def test_a_watch_without_a_daemon_waits_for_a_driver_that_is_slow_to_start(cudaq, machine):

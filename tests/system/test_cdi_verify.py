@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from fakes import elf
-from fakes.containers import Runtimes, add_rest, make_image
+from fakes.containers import Runtimes, add_rest, add_wsl_store, make_image
 from fakes.driver import LIBDIR, TWO_GPUS, VERSION, DriverTree
 from harness import write
 
@@ -142,6 +142,26 @@ def test_a_library_that_is_left_over_from_the_last_driver(tree, verify):
     tree.load_module("590.44.01")
     entry, = verify()["cdi-stale"]["entries"]
     assert VERSION in entry["message"] and "590.44.01" in entry["message"]
+
+
+def test_a_driver_store_that_windows_has_left_behind(cudaq, tmp):
+    def stale_paths(*paths):
+        spec["containerEdits"]["mounts"] = [{"hostPath": path, "containerPath": path}
+                                            for path in paths]
+        write(tree / PATH, json.dumps(spec))
+        return [entry["path"] for problem in cudaq.json("cdi", "--verify", PATH, root=tree.root)[
+            "problems"] if problem["id"] == "cdi-stale" for entry in problem["entries"]]
+
+    tree = DriverTree(tmp / "root")
+    old = add_wsl_store(tree, "nv_dispi.inf_2", "560.94")
+    foreign = "/usr/lib/wsl/drivers/iigd.inf_3/libigd.so"
+    elf.library(tree / foreign)
+    spec = cudaq.json("cdi", root=tree.root)["spec"]
+    assert stale_paths(old, foreign) == []
+
+    new = add_wsl_store(tree, "nv_dispi.inf_1", "581.29")
+    assert stale_paths(old, f"{old}/nvidia-smi", foreign) == [old, f"{old}/nvidia-smi"]
+    assert stale_paths(new) == stale_paths(old, new) == []
 
 
 def test_a_recorded_major(tree, verify, as_root):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from fakes import driver, elf
-from fakes.containers import ALL_NAMES, add_library, add_mig_nodes, add_rest
+from fakes.containers import ALL_NAMES, add_library, add_mig_nodes, add_rest, add_wsl_store
 from fakes.driver import LIBDIR, TWO_GPUS, VERSION, DriverTree, Gpu
 from harness import DEADLINE, NOBODY, as_user, link, write
 
@@ -378,6 +378,28 @@ def test_wsl2(tmp, mounts, inf):
         add_library(tree / LIBDIR, name, "510.47.03")
     shadowed = mounts("--devices=0")
     assert bound(shadowed) == bound(result) and warnings(shadowed) == ["host-fault"]
+
+
+def directories(result):
+    return [mount["host_path"] for mount in result["mounts"] if mount["kind"] == "directory"]
+
+
+@pytest.mark.parametrize("name", ["nv_dispi.inf_0", "nv_dispi.inf_9", "oem12.inf_5"])
+@pytest.mark.parametrize("other", ["560.94", "581.15", "591.44"])
+def test_only_the_driver_store_in_use(tmp, mounts, name, other):
+    tree = DriverTree(tmp / "root")
+    add_wsl_store(tree, "nv_dispi.inf_5", other, installed=False)
+    store = add_wsl_store(tree, name, "581.29")
+    result = mounts()
+    assert directories(result) == [store] and warnings(result) == []
+
+
+def test_driver_stores_that_cannot_be_told_apart_go_together(tmp, mounts):
+    tree = DriverTree(tmp / "root")
+    add_wsl_store(tree, "nv_dispi.inf_1", "560.94")
+    twins = [add_wsl_store(tree, name, "581.29") for name in ("nv_dispi.inf_2", "nvlt.inf_3")]
+    result = mounts()
+    assert directories(result) == twins and warnings(result) == ["several-stores"]
 
 
 def test_tegra_rows_that_are_no_libraries(tmp, mounts):

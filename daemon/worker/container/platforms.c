@@ -3,9 +3,9 @@
 
 #include "common/text.h"
 #include "container/sources.h"
+#include "container/wsl.h"
 #include "formats/tegra-csv.h"
 
-#define WSL_STORES_DIR "/usr/lib/wsl/drivers"
 #define TEGRA_LISTS_DIR "/etc/nvidia-container-runtime/host-files-for-container.d"
 
 static struct tegra_list tegra_read(const struct plan *plan)
@@ -42,23 +42,19 @@ struct strings platforms_libraries(const struct plan *plan)
     return paths;
 }
 
-/*
- * The libraries only lead to a driver store, which Windows names to them by its path. So each store
- * keeps its place, and an old one is never used.
+/* The libraries only lead to a driver store, which Windows names by its path: it keeps its place.
  */
 static void wsl_add_stores(struct plan *plan)
 {
     const struct driver_tree *tree = &plan->driver->tree;
-    struct strings marks = view_glob(tree->view, WSL_STORES_DIR, "nv*/libcuda.so.1.1");
+    struct strings stores = wsl_stores_in_use(tree->view);
 
-    /* Windows has hundreds of stores on a slow file system, so the others are a last resort. */
-    if (!marks.count)
-        marks = view_glob(tree->view, WSL_STORES_DIR, "*/libcuda.so.1.1");
-    ARRAY_FOR_EACH (mark, marks) {
-        const char *store = path_parent(*mark);
-
-        plan_bind(plan, plan_add_mount(plan, MOUNT_DIRECTORY, tree, store, CAPABILITY_ALL), store);
-    }
+    ARRAY_FOR_EACH (dir, stores)
+        plan_bind(plan, plan_add_mount(plan, MOUNT_DIRECTORY, tree, *dir, CAPABILITY_ALL), *dir);
+    if (stores.count > 1)
+        plan_warn(plan, "several-stores", NULL,
+                  "Files do not tell which driver store is in use, so these are all mounted: %s.",
+                  strings_join(stores, ", "));
 }
 
 static bool is_false_library(const struct driver_tree *tree, const char *path)

@@ -8,6 +8,7 @@
 #include "common/map.h"
 #include "common/text.h"
 #include "container/podman.h"
+#include "container/wsl.h"
 #include "driver/gpus.h"
 #include "driver/library.h"
 #include "driver/module.h"
@@ -175,13 +176,36 @@ static const char *why_stale(struct call *call, const struct cdi_reference *refe
     return NULL;
 }
 
+/* The driver stores of WSL2 that @file names, unless the one in use is among them. */
+static struct strings outdated_stores(struct view *view, const struct spec_file *file)
+{
+    struct strings named = {0};
+
+    ARRAY_FOR_EACH (reference, file->spec.references) {
+        const char *store = wsl_store_of(view, reference->path);
+
+        if (store)
+            strings_add(&named, store);
+    }
+
+    struct strings in_use = named.count ? wsl_stores_in_use(view) : named;
+    ARRAY_FOR_EACH (store, in_use)
+        if (strings_contain(named, *store))
+            return (struct strings){0};
+    return named;
+}
+
 static void check_paths(struct verifier *verifier, const struct spec_file *file)
 {
     struct spec_problem problem = {"cdi-stale"};
+    struct view *view = verifier->call->view;
+    struct strings outdated = outdated_stores(view, file);
 
     ARRAY_FOR_EACH (reference, file->spec.references) {
         const char *why = *reference->path == '/' ? why_stale(verifier->call, reference) : NULL;
 
+        if (!why && strings_contain(outdated, wsl_store_of(view, reference->path)))
+            why = "is of a Windows driver that is no longer in use";
         if (why)
             ARRAY_PUSH(problem.entries, {reference->entry, reference->path,
                                          pool_printf("%s %s", reference->path, why)});

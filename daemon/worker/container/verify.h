@@ -6,7 +6,7 @@
  *     cdi-unreadable     The file cannot be read.
  *     cdi-invalid        Runtimes drop the whole file.
  *     cdi-too-new        The installed podman drops the whole file.
- *     cdi-stale          A path is gone, or a library is not of the loaded module's version.
+ *     cdi-stale          A path is gone, or a file is not of the driver in use.
  *     cdi-wrong-major    A recorded device number is no longer the node's.
  *     cdi-wrong-gpu      A device is named by a UUID, and its node is now another GPU's.
  *     cdi-duplicate      Another file in its directory defines the same devices.
