@@ -68,7 +68,7 @@ void plan_warn(struct plan *plan, const char *id, const char *fix, const char *f
     va_list arguments;
 
     va_start(arguments, format);
-    ARRAY_PUSH(plan->warnings, {id, pool_vprintf(format, arguments), fix});
+    ARRAY_PUSH(plan->warnings, {id, .message = pool_vprintf(format, arguments), .fix = fix});
     va_end(arguments);
 }
 

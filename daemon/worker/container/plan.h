@@ -10,6 +10,7 @@
 #include "common/map.h"
 #include "container/roles.h"
 #include "driver/report.h"
+#include "resolve/resolve.h"
 
 enum mount_kind {
     MOUNT_LIBRARY,
@@ -59,12 +60,6 @@ struct devices {
     size_t count;
 };
 
-struct plan_warning {
-    const char *id;
-    const char *message;
-    const char *fix;
-};
-
 struct plan {
     struct call *call;
     const struct driver_report *driver;
@@ -79,7 +74,7 @@ struct plan {
     struct node_grants shared_nodes;
     struct devices devices;
     struct strings env;
-    ARRAY(struct plan_warning) warnings;
+    struct warnings warnings;
 
     struct map taken; /* Container paths. */
 };
