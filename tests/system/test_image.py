@@ -112,6 +112,17 @@ def test_a_stub_on_the_library_path(check, image):
     assert "stub" in checks["image-shadow"]["message"]
 
 
+@pytest.mark.skipif(elf.NATIVE != "x86_64", reason="names a level of x86-64")
+@pytest.mark.parametrize("directory, ok", [(LIBDIR, False), ("/opt/lib", False),
+                                           ("/usr/lib", True)])
+def test_a_copy_in_a_subdirectory_for_the_processor(check, image, directory, ok):
+    """It goes before a mount in its own directory, but not before one in an earlier."""
+    path = f"{directory}/glibc-hwcaps/x86-64-v2/libcuda.so.1"
+    driver.stub(image / path[1:])
+    shadow = check("--image-env=LD_LIBRARY_PATH=/opt/lib", ok=ok)["image-shadow"]
+    assert ("glibc-hwcaps" in shadow["path"]) != ok
+
+
 def test_a_stub_that_only_the_unversioned_name_finds(check, image):
     stubs = "/usr/local/cuda/lib64/stubs"
     driver.stub(image / stubs[1:] / "libcuda.so")

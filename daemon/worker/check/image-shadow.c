@@ -23,21 +23,29 @@ static bool is_covered(const struct image *image, const char *path)
     return map_get(&image->covered, place_of(image->tree.view, path));
 }
 
+/* @own is where the search ends without the mounts: maybe in a subdirectory for this processor. */
+static void paths_add_in(struct strings *paths, struct strings dirs, const char *soname,
+                         struct loader_hit own)
+{
+    ARRAY_FOR_EACH (dir, dirs) {
+        if (own.object && text_equal(own.directory, *dir))
+            ARRAY_PUSH(*paths, own.object->path);
+        ARRAY_PUSH(*paths, path_join(*dir, soname));
+    }
+}
+
 /* The path at which the loader's search would end, with the mounts in place; or NULL. */
 static const char *search_end(const struct image *image, const char *soname)
 {
     struct loader *loader = image->tree.loader;
-    struct strings named = loader_library_path(loader);
+    struct loader_hit own = loader_search(loader, NULL, soname);
     struct strings cached = loader_cache_find(loader, soname);
-    struct strings defaults = loader_default_dirs(loader);
     struct strings paths = {0};
 
-    ARRAY_FOR_EACH (dir, named)
-        ARRAY_PUSH(paths, path_join(*dir, soname));
+    paths_add_in(&paths, loader_library_path(loader), soname, own);
     if (cached.count && *cached.items[0] == '/' && !loader_is_musl(loader))
         ARRAY_PUSH(paths, path_tidy(cached.items[0]));
-    ARRAY_FOR_EACH (dir, defaults)
-        ARRAY_PUSH(paths, path_join(*dir, soname));
+    paths_add_in(&paths, loader_default_dirs(loader), soname, own);
 
     ARRAY_FOR_EACH (path, paths) {
         const struct object *object = loader_examine(loader, *path);
