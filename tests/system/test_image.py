@@ -68,6 +68,14 @@ def test_its_libraries_against_the_driver(check, image, cuda, ok, wheel):
     assert check(ok=ok)["cuda"]["subject"] == {12: "CUDA 12.4", 13: "CUDA 13.0"}[cuda]
 
 
+@pytest.mark.parametrize("prefix", ["opt/venv", "opt/conda"])
+def test_where_its_python_is_sought_unless_its_path_is_given(check, image, prefix):
+    layouts.wheel(layouts.python(image / "usr/local"), "cudart", 12)
+    layouts.wheel(layouts.python(image / prefix), "cudart", 13)
+    assert check(ok=False)["cuda"]["subject"] == "CUDA 13.0"
+    assert check("--image-env=PATH=/usr/local/bin", ok=True)["cuda"]["subject"] == "CUDA 12.4"
+
+
 def test_names_are_sought_in_the_image_alone(check, host, image):
     layouts.toolkit(host / "usr/local/cuda", 12)
     assert check("cublas", ok=False)["component"]["status"] == "fail"

@@ -6,16 +6,12 @@
 #include "driver/releases.h"
 #include "resolve/resolve.h"
 
-/* The usual one, after the places where images keep a Python of their own. */
-#define DEFAULT_PATH                                                                               \
-    "/opt/venv/bin:/opt/conda/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
 static cJSON *read_variables(struct call *call)
 {
     struct strings assignments = call_get_strings(call, "image_env");
     cJSON *env = cJSON_CreateObject();
 
-    json_add_string(env, "PATH", DEFAULT_PATH);
+    json_add_string(env, "PATH", IMAGE_DEFAULT_PATH);
     ARRAY_FOR_EACH (text, assignments) {
         const char *sign = strchr(*text, '=');
 

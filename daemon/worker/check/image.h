@@ -9,6 +9,10 @@
 #include "check/checks.h"
 #include "container/plan.h"
 
+/* An unpacked image has no PATH. This is the runtimes', after where images keep their Python. */
+#define IMAGE_DEFAULT_PATH                                                                         \
+    "/opt/venv/bin:/opt/conda/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 struct image {
     /* A question about the image: its files, its variables, and its requirements as params. */
     struct call call;
