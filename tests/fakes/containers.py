@@ -11,7 +11,7 @@ import pytest
 
 from fakes import elf
 from fakes.driver import LIBDIR, VERSION
-from harness import DEADLINE, link, write
+from harness import DEADLINE, as_user, link, write
 
 # By what follows ".so." in the soname, where None is the driver's version. With libcuda and NVML,
 # these are the libraries of a real 580 driver.
@@ -173,7 +173,7 @@ class Runtimes:
         if not (shutil.which("podman") and shutil.which("crun")):
             pytest.skip("needs podman and crun")
         self.machine = machine
-        for name, minor in {"full": 7, "random": 8}.items():
+        for name, minor in {"full": 7, "random": 8, "tty": 3}.items():
             machine.make_node(name, minor)
 
     def _run(self, *argv):
@@ -181,9 +181,16 @@ class Runtimes:
                               env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/run"},
                               stdin=subprocess.DEVNULL, capture_output=True, timeout=DEADLINE)
 
-    def podman(self, image, *flags, command=("/bin/report",)):
+    def podman(self, image, *flags, command=("/bin/report",), user=None):
+        """With a `user`, who is given the image, it is rootless and maps that one id."""
         state = f"/run/podman-{uuid.uuid4().hex[:8]}"
-        return self._run("podman", "--storage-driver=vfs", "--cgroup-manager=cgroupfs",
+        become = []
+        if user:
+            (self.machine / state).mkdir()
+            subprocess.run(["chown", "-hR", f"{user}:{user}", image, self.machine / state],
+                           check=True)
+            become = [*as_user(user), "env", f"HOME={state}", f"XDG_RUNTIME_DIR={state}"]
+        return self._run(*become, "podman", "--storage-driver=vfs", "--cgroup-manager=cgroupfs",
                          "--events-backend=none", "--runtime=crun", f"--root={state}/root",
                          f"--runroot={state}/run", f"--tmpdir={state}/tmp", "run", "--rm",
                          "--network=none", "--cgroups=disabled", *flags, "--rootfs", image,

@@ -10,7 +10,7 @@ import pytest
 from fakes import containers, elf
 from fakes.containers import STYLES, Runtimes, make_image, report_of
 from fakes.driver import LIBDIR, TWO_GPUS
-from harness import DEADLINE, REPOSITORY, link, wait_for, write
+from harness import DEADLINE, NOBODY, REPOSITORY, link, wait_for, write
 
 pytest_plugins = ["fakes.machine"]
 
@@ -40,6 +40,14 @@ def test_podman_with_the_spec(runtimes, run, tmp, style):
                            "--read-only", "--user=1000", "--env=LD_LIBRARY_PATH=/mine")
     assert report_of(done) == {"level": 13000, "uid": 1000, "library_path": "/mine", "triton": 1,
                                "nodes": SHARED | GPU_1}
+
+
+def test_rootless_podman_with_the_spec(runtimes, run, tmp):
+    run("cdi", "--output", SPEC)
+    image = make_image(tmp / "image")
+    report = report_of(runtimes.podman(image, "--device=cudaq.local/gpu=1", user=NOBODY))
+    assert (report["level"], report["nodes"]) == (13000, SHARED | GPU_1)
+    assert (image / "usr/lib/libcuda.so.1").stat().st_uid == NOBODY  # Who made the mount point.
 
 
 @pytest.mark.parametrize("style", STYLES)
