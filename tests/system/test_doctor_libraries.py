@@ -59,6 +59,20 @@ def test_cublas_split_from_cublaslt(doctor, site, tmp):
     doctor.is_silent()
 
 
+@pytest.mark.parametrize("variable", ["LD_LIBRARY_PATH", "LD_PRELOAD"])
+def test_split_is_not_hidden_by_a_harmless_mix(doctor, site, tmp, variable):
+    wheels(site, 12, "cudart", version="12.9.79")
+    wheels(site, 12, "cublas", version="12.9.1.4")
+    frameworks.torch(site, rpath=frameworks.wheel_path(2), runpath=None, needs=["cudart", "cublas"])
+    old = toolkit(tmp, 12, packages=["cudart", "cublas"]) / "lib64/libcublasLt.so.12"
+    entry = old if variable == "LD_PRELOAD" else old.parent
+    doctor.env[variable] = entry
+    doctor.finds("warning", "mixed-installations", old, says=["12.9.1.4", "12.4.5.8"],
+                 fix=f"Remove {entry} from {variable}")
+    del doctor.env[variable]
+    doctor.is_silent()
+
+
 @pytest.mark.parametrize("severity, needed", [("warning", False), ("error", True)])
 def test_wheels_share_a_path(doctor, site, severity, needed):
     wheels(site, 13, "nccl", version="2.30.7", exports=["ncclCommShrink"])

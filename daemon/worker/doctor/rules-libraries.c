@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "common/version.h"
 #include "doctor/rules.h"
 
 #define PIP_INSTALL "pip install "
@@ -33,24 +32,11 @@ static bool is_beside_the_point(const struct doctor *doctor, const struct proble
            (doctor->driver->verdict.state != DRIVER_OK || problem->culprit->state != LIBRARY_OK);
 }
 
-/*
- * Libraries of different releases of one major are made to work together. The parts of one package
- * are not, and it is LD_LIBRARY_PATH that splits them.
- */
-static bool is_harmless_mix(struct doctor *doctor, const struct problem *problem)
+/* Libraries of different releases are made to work together. The parts of one package are not. */
+static bool is_harmless_mix(const struct problem *problem)
 {
-    if (!has_id(problem, "mixed-installations") || problem->paths.count < 2)
-        return has_id(problem, "mixed-majors") || has_id(problem, "loaded-twice");
-
-    const struct copy *a = resolver_identify(doctor->resolver, problem->paths.items[0]);
-    const struct copy *b = resolver_identify(doctor->resolver, problem->paths.items[1]);
-    if (!a || !b || a->component->package != b->component->package ||
-        problem->culprit->hit.rule != LOADER_LIBRARY_PATH)
-        return true;
-
-    const char *a_version = copy_version(doctor->resolver, a);
-    const char *b_version = copy_version(doctor->resolver, b);
-    return !a_version || !b_version || versions_agree(a_version, b_version);
+    return (has_id(problem, "mixed-installations") && !problem->splits_package) ||
+           has_id(problem, "mixed-majors") || has_id(problem, "loaded-twice");
 }
 
 static struct finding finding_of(struct doctor *doctor, const struct problem *problem)
@@ -58,7 +44,7 @@ static struct finding finding_of(struct doctor *doctor, const struct problem *pr
     const struct library *culprit = problem->culprit;
     struct finding finding = {
         .id = problem->id,
-        .severity = is_harmless_mix(doctor, problem) ? SEVERITY_NOTE : problem->severity,
+        .severity = is_harmless_mix(problem) ? SEVERITY_NOTE : problem->severity,
         .fix = problem->fix,
     };
 

@@ -21,24 +21,26 @@ static bool is_cuda_copy(const struct library *library)
            (family_of(library) == FAMILY_TOOLKIT || family_of(library) == FAMILY_ADDON);
 }
 
+/* Whether the user's settings chose @library, and not the files that need it. */
+static bool is_imposed(const struct library *library)
+{
+    return library->preload_list || library->hit.rule == LOADER_LIBRARY_PATH;
+}
+
 static struct problem pair_problem(const char *id, const struct library *a, const struct library *b)
 {
-    struct problem problem = {.id = id, .severity = SEVERITY_WARNING, .culprit = b};
+    const struct library *culprit = is_imposed(a) && !is_imposed(b) ? a : b;
+    const struct library *other = culprit == a ? b : a;
+    struct problem problem = {.id = id, .severity = SEVERITY_WARNING, .culprit = culprit};
 
-    ARRAY_PUSH(problem.paths, b->path);
-    ARRAY_PUSH(problem.paths, a->path);
+    ARRAY_PUSH(problem.paths, culprit->path);
+    ARRAY_PUSH(problem.paths, other->path);
     problem.fix = "Take all CUDA libraries from one installation; `cudaq list` shows them.";
-    for (int i = 0; i < 2; i++) {
-        const struct library *intruder = i ? b : a, *other = i ? a : b;
-        if (intruder->hit.rule == LOADER_LIBRARY_PATH && other->hit.rule != LOADER_LIBRARY_PATH) {
-            problem.culprit = intruder;
-            problem.paths.items[0] = intruder->path;
-            problem.paths.items[1] = other->path;
-            problem.fix = pool_printf("Remove %s from LD_LIBRARY_PATH, or take all CUDA libraries "
-                                      "from that installation.",
-                                      intruder->hit.directory);
-        }
-    }
+    if (is_imposed(culprit) && !is_imposed(other))
+        problem.fix =
+            pool_printf("Remove %s from %s, or take all CUDA libraries from that installation.",
+                        culprit->preload_list ? culprit->path : culprit->hit.directory,
+                        culprit->preload_list ?: "LD_LIBRARY_PATH");
     return problem;
 }
 
@@ -87,9 +89,18 @@ static struct problem judge_installations(struct resolver *resolver, const struc
 
     struct problem problem = pair_problem("mixed-installations", a, b);
     problem.severity = are_at_odds(resolver, a, b) ? SEVERITY_WARNING : SEVERITY_NOTE;
+    problem.splits_package = a->component->package == b->component->package && a->version &&
+                             b->version && problem.severity == SEVERITY_WARNING &&
+                             is_imposed(problem.culprit);
     problem.message = pool_printf("%s and %s come from different installations", library_text(a),
                                   library_text(b));
     return problem;
+}
+
+static bool is_worse(const struct problem *a, const struct problem *b)
+{
+    return a->severity != b->severity ? a->severity < b->severity
+                                      : a->splits_package && !b->splits_package;
 }
 
 static void check_pairs(struct inspection *inspection,
@@ -104,10 +115,8 @@ static void check_pairs(struct inspection *inspection,
             continue;
         ARRAY_FOR_EACH (earlier, seen) {
             struct problem problem = judge(inspection->resolver, *earlier, *library);
-            if (problem.id && (!worst.id || problem.severity < worst.severity))
+            if (problem.id && (!worst.id || is_worse(&problem, &worst)))
                 worst = problem;
-            if (worst.id && worst.severity == SEVERITY_WARNING)
-                break;
         }
         ARRAY_PUSH(seen, *library);
     }

@@ -10,6 +10,7 @@
 #include "inspect/checks.h"
 
 #define LIBRARIES_MAX 4096
+#define PRELOAD_FILE "/etc/ld.so.preload"
 
 struct walk {
     struct inspection *inspection;
@@ -100,7 +101,7 @@ static struct library *walk_load(struct walk *walk, const struct library *user, 
 }
 
 /* The loader carries on without a preload that it cannot load. */
-static void walk_preload(struct walk *walk, struct strings names)
+static void walk_preload(struct walk *walk, const char *list, struct strings names)
 {
     const struct library *file = walk->inspection->file;
 
@@ -111,6 +112,7 @@ static void walk_preload(struct walk *walk, struct strings names)
 
         struct library *library = walk_load(walk, file, *name);
         library->preloaded = true;
+        library->preload_list = library->preload_list ?: list;
         library->name = object->elf.soname ? object->elf.soname : library->name;
     }
 }
@@ -160,9 +162,10 @@ static void walk_file(struct walk *walk, const struct call *call,
     if (elf->is_program && !interpreter)
         return;
 
-    walk_preload(walk, strings_split(call_getenv(call, "LD_PRELOAD"), ": "));
-    walk_preload(walk, strings_split(view_read_text(call->view, "/etc/ld.so.preload"), ": \t\n"));
-    walk_preload(walk, options->preloads);
+    walk_preload(walk, "LD_PRELOAD", strings_split(call_getenv(call, "LD_PRELOAD"), ": "));
+    walk_preload(walk, PRELOAD_FILE,
+                 strings_split(view_read_text(call->view, PRELOAD_FILE), ": \t\n"));
+    walk_preload(walk, NULL, options->preloads);
     walk_needs(walk);
 }
 

@@ -31,6 +31,7 @@ struct library {
     /* The rest is not set for a process. */
     struct loader_hit hit;
     bool preloaded;
+    const char *preload_list;     /* The variable or file that names it, if one does. */
     const struct library *parent; /* The first file that needs it; NULL for the inspected one. */
     ARRAY(struct library *) needs;
     const struct loader_scope *scope; /* Set if it would load. For loader_search() on its behalf. */
@@ -53,6 +54,7 @@ struct problem {
     const struct library *culprit; /* The library that lacks something or is lacking, if known. */
     const struct library *victim;  /* The file that needs it, if any. */
     struct strings symbols;        /* The symbols or symbol versions that are missing. */
+    bool splits_package; /* The user's settings bring in a part of another version of a package. */
 };
 
 struct inspection {
