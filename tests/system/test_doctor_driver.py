@@ -181,7 +181,11 @@ def test_companion_missing_beside_the_driver(doctor, machine):
 
 def test_companion_missing_under_wsl(doctor, machine):
     store = "/usr/lib/wsl/drivers/nv_dispi.inf_amd64_1"
+    for name in ("libcuda.so.1.1", "libnvdxgdmal.so.1"):
+        write(machine / "usr/lib/wsl/drivers/nv_dispi.inf_amd64_0" / name)
     write(machine / store / "libcuda.so.1.1")
+    for directory in (store, "usr/lib/wsl/lib"):
+        write(machine / directory / "nvidia-smi", "of the driver in use")
     make_wsl(machine, cuInit=500)
     doctor.finds("error", "driver-companion-missing", f"{store}/libnvdxgdmal.so.1")
     make_wsl(machine)

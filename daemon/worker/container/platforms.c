@@ -42,8 +42,7 @@ struct strings platforms_libraries(const struct plan *plan)
     return paths;
 }
 
-/* The libraries only lead to a driver store, which Windows names by its path: it keeps its place.
- */
+/* The libraries only lead to a driver store, which Windows names by path: it keeps its place. */
 static void wsl_add_stores(struct plan *plan)
 {
     const struct driver_tree *tree = &plan->driver->tree;

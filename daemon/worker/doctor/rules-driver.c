@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "container/wsl.h"
 #include "doctor/rules.h"
 #include "driver/remedy.h"
 
-#define WSL_DRIVER_STORES "/usr/lib/wsl/drivers"
 #define WSL_COMPANION "libnvdxgdmal.so.1"
 #define CUDA_NOT_FOUND 500
 
@@ -70,13 +70,16 @@ void find_not_injected(struct doctor *doctor)
 
 void find_wsl_companion(struct doctor *doctor)
 {
-    struct strings stores = view_glob(doctor->view, WSL_DRIVER_STORES, "*/libcuda.so.1.1");
-
-    if (doctor->driver->platform != PLATFORM_WSL2 || doctor->driver->probe.code != CUDA_NOT_FOUND ||
-        !stores.count || view_glob(doctor->view, WSL_DRIVER_STORES, "*/" WSL_COMPANION).count)
+    if (doctor->driver->platform != PLATFORM_WSL2 || doctor->driver->probe.code != CUDA_NOT_FOUND)
         return;
 
-    const char *path = path_join(path_parent(stores.items[0]), WSL_COMPANION);
+    struct strings stores = wsl_stores_in_use(doctor->view);
+    const char *path = NULL;
+    ARRAY_FOR_EACH (store, stores)
+        if (view_exists(doctor->view, path = path_join(*store, WSL_COMPANION)))
+            return;
+    if (!path)
+        return;
     doctor->driver_explained = true;
     doctor_report(doctor,
                   (struct finding){
