@@ -113,9 +113,11 @@ def test_image_with_a_placeholder_or_a_driver(image):
 def test_python_of_an_image(image):
     root = image.options["root"]
     frameworks.torch(layouts.python(root / "usr/local"), needs=["cudart", "cudnn"])
-    layouts.venv(root / "opt/venv")
+    layouts.venv(root / "srv/venv")
     image.finds("error", "missing-library", says=["/usr/local/lib/python3.12", "libcudnn.so.9"])
-    assert image.ask("--python", "/opt/venv")["frameworks"] == []
+    assert image.ask("--python", "/srv/venv")["frameworks"] == []
+    layouts.venv(root / "opt/venv")
+    assert image.ask()["frameworks"] == []
 
 
 def test_packages_of_another_python_are_not_ours(doctor, site, tmp):
@@ -226,6 +228,6 @@ def test_manual_lists_every_id():
     renamed = (ids_in(r'\{"[a-z-]+",\s*\{', "doctor/rules-driver.c")
                - ids_in(r"\.id = [^,}]*", "doctor/*.c"))
     never = {"not-probed", "driver-root-missing", "undefined-symbol", "some-kernels-missing",
-             "missing-loader"}
+             "missing-loader", "nvml-crashed"}
     assert ids - renamed - never == set(documented())
     assert all(len(cells) == 3 and all(cells) for cells in documented().values())

@@ -1,13 +1,11 @@
 /* What several rules need to know. */
 #include <string.h>
 
+#include "check/image.h"
 #include "common/text.h"
 #include "doctor/doctor.h"
 #include "driver/releases.h"
 #include "loader/ldconf.h"
-
-/* What container runtimes set where an image says nothing. */
-#define IMAGE_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 #define CHUNK_SIZE (64 * 1024)
 
@@ -17,7 +15,7 @@ static void call_default_path(struct call *call)
     cJSON *env = call->env ? cJSON_Duplicate(call->env, true) : cJSON_CreateObject();
 
     cJSON_DeleteItemFromObjectCaseSensitive(env, "PATH");
-    json_add_string(env, "PATH", IMAGE_PATH);
+    json_add_string(env, "PATH", IMAGE_DEFAULT_PATH);
     call->env = env;
 }
 
