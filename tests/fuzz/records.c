@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "formats/macros.h"
+#include "formats/metadata.h"
 #include "formats/python.h"
 #include "params.h"
 #include "tests/fuzz/fuzz.h"
@@ -39,6 +40,7 @@ static void fuzz(const char *text, size_t size)
     pool_serve_json();
     dist_info_parse(text, &name, &version);
     header_macro(text, "CUDA_VERSION");
+    metadata_requirements(text);
 
     REQUIRE(root);
     CLEANUP(fd_closep)

@@ -53,6 +53,7 @@ write(site / "extra.pth", "/conda/lib\nimport os\n")
 records = [path for pattern in ("pyvenv.cfg", "RECORD", "*.pth", "*.json")
            for path in root.rglob(pattern)]
 seed("records", *(path.read_bytes() for path in records), "#define CUDA_VERSION 12040\n",
+     "Requires-Dist: nvidia-cudnn-cu12[x] (<10,>=9.8); extra == 'cuda'\n",
      json.dumps({"cuda": "12.x", "packaging": "pip", "nccl": {
          "version": "2.16.2", "min_pypi_version": "2.16.2", "filenames": ["libnccl.so.2"]}}))
 for path in records:

@@ -59,6 +59,52 @@ def test_cublas_split_from_cublaslt(doctor, site, tmp):
     doctor.is_silent()
 
 
+def requires(site, name, version, *requirements):
+    write(site / f"{name}-{version}.dist-info/METADATA", "Metadata-Version: 2.1\n" + "".join(
+        f"Requires-Dist: {requirement}\n" for requirement in requirements))
+
+
+@pytest.mark.parametrize("hidden", [True, False])
+def test_cudnn_older_than_torch_asks_for(doctor, site, tmp, hidden):
+    wheels(site, 12, "cudart")
+    frameworks.torch(site, needs=["cudart", "cudnn"])
+    requires(site, "torch", "2.5.1", 'nvidia-cudnn-cu12==9.10.2.21; platform_system == "Linux"')
+    if hidden:
+        wheels(site, 12, "cudnn", version="9.10.2.21")
+    old = layouts.toolkit(tmp / "old", 12, ["cudnn"], nvcc=False, release_file=False,
+                          version="9.9.0.52") / "lib64"
+    doctor.env["LD_LIBRARY_PATH"] = old
+    finding = doctor.finds("error" if hidden else "warning", "cudnn-too-old", old / "libcudnn.so.9",
+                           says=["PyTorch", "9.10.2.21", "9.9.0.52"])
+    assert finding["fix"] == f"Remove {old} from LD_LIBRARY_PATH." + (
+        "" if hidden else "\npip install nvidia-cudnn-cu12==9.10.2.21")
+    del doctor.env["LD_LIBRARY_PATH"]
+    wheels(site, 12, "cudnn", version="9.10.2.21")
+    doctor.is_silent()
+
+
+@pytest.mark.parametrize("least, fine", [("9.8", False), ("9.1.1.17", True), ("9", True)])
+def test_cudnn_older_than_jax_asks_for(doctor, site, least, fine):
+    wheels(site, 12, *(set(frameworks.JAX_LIBRARIES) - {"cudnn"}))
+    cudnn = wheels(site, 12, "cudnn", version="9.1.0.70") / "libcudnn.so.9"
+    frameworks.jax(site)
+    requires(site, "jax_cuda12_plugin", "0.6.0",
+             f'nvidia-cudnn-cu12<10.0,>={least}; extra == "with-cuda"')
+    if fine:
+        doctor.is_silent()
+    else:
+        doctor.finds("warning", "cudnn-too-old", cudnn, says=["JAX"],
+                     fix="pip install 'nvidia-cudnn-cu12<10.0,>=9.8'")
+
+
+def test_missing_symbol_names_the_release_that_torch_asks_for(doctor, site):
+    wheels(site, 12, "cudart", "nccl")
+    frameworks.torch(site, needs=["cudart", "nccl"], imports=["ncclCommResume"])
+    requires(site, "torch", "2.5.1", "nvidia-nccl-cu12==2.99.3")
+    doctor.finds("error", "missing-symbol", says=["ncclCommResume"],
+                 fix="pip install nvidia-nccl-cu12==2.99.3")
+
+
 @pytest.mark.parametrize("variable", ["LD_LIBRARY_PATH", "LD_PRELOAD"])
 def test_split_is_not_hidden_by_a_harmless_mix(doctor, site, tmp, variable):
     wheels(site, 12, "cudart", version="12.9.79")

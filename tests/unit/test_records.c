@@ -1,5 +1,6 @@
 /* The text formats that give versions: wheel records and header macros. */
 #include "formats/macros.h"
+#include "formats/metadata.h"
 #include "formats/python.h"
 #include "unit.h"
 
@@ -30,6 +31,23 @@ TEST(dist_info_names_are_normalised)
     assert_false(dist_info_parse("nccl-2.egg-info", &name, &version));
 }
 
+TEST(requirements_need_a_minimum)
+{
+    struct requirements found = metadata_requirements(
+        "Name: x\r\nRequires-Dist: Nvidia_cuDNN.cu12 (==9.1.0.70) ; python_version>='3'\r\n"
+        "Requires-Dist: bare; python_version>='3'\nRequires-Dist: below<2,!=1.5\n"
+        "Requires-Dist: url @ file:///a?b==1\nRequires-Dist: kit[a,b] <14, >= 13.0.post1\n"
+        "\nRequires-Dist: in-the-description==1\n");
+
+    assert_int_equal(found.count, 2);
+    assert_string_equal(found.items[0].text, "nvidia-cudnn-cu12==9.1.0.70");
+    assert_string_equal(found.items[0].minimum, "9.1.0.70");
+    assert_string_equal(found.items[1].name, "kit");
+    assert_string_equal(found.items[1].text, "kit<14,>=13.0.post1");
+    assert_string_equal(found.items[1].minimum, "13.0");
+    assert_int_equal(metadata_requirements(NULL).count, 0);
+}
+
 TEST(only_plain_numbers_count)
 {
     const char *text = "// #define A 1\n#define AB 2\n\n  # define\tA 3 /* c */\r\n#define A 4\n"
@@ -50,6 +68,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_are_csv),
         cmocka_unit_test(dist_info_names_are_normalised),
+        cmocka_unit_test(requirements_need_a_minimum),
         cmocka_unit_test(only_plain_numbers_count),
     };
 

@@ -77,8 +77,9 @@ void doctor_report(struct doctor *doctor, struct finding finding, const char *fo
 /* Adds as many of @paths as there is room for. */
 void finding_add_paths(struct finding *finding, struct strings paths);
 
-/* Causes that several rules share. The second is NULL for a NULL @component. */
+/* Causes that several rules share. The last is NULL for a NULL @component. */
 const char *cause_directory(const struct doctor *doctor, const char *directory);
+const char *cause_library(const struct doctor *doctor, const struct library *library);
 const char *cause_package(const struct component *component);
 
 /* The findings, worst first. */

@@ -62,6 +62,13 @@ const char *cause_directory(const struct doctor *doctor, const char *directory)
     return view_real_path(doctor->view, directory);
 }
 
+const char *cause_library(const struct doctor *doctor, const struct library *library)
+{
+    return library->path && library->hit.rule == LOADER_LIBRARY_PATH
+               ? cause_directory(doctor, library->hit.directory)
+               : library->path;
+}
+
 const char *cause_package(const struct component *component)
 {
     return component ? component->package->pip : NULL;

@@ -94,6 +94,13 @@ static void plan_inspect(struct load_plan *plan)
         inspect_file(doctor->call, doctor->resolver, plan->framework->file, &options);
 }
 
+static void plan_read_requirements(struct load_plan *plan, const struct distribution *distribution)
+{
+    if (distribution)
+        plan->framework->requirements = metadata_requirements(
+            view_read_text(plan->doctor->view, path_join(distribution->path, "METADATA")));
+}
+
 /* From a line such as: cuda: Optional[str] = '12.4' */
 static int torch_level(const char *text)
 {
@@ -115,6 +122,7 @@ static void load_torch(struct load_plan *plan)
 
     torch->level = torch_level(site_text(plan, "torch/version.py"));
     torch->major = LEVEL_MAJOR(torch->level);
+    plan_read_requirements(plan, torch->distribution);
     if (rescues && version_compare(torch->distribution->version, "2.6") >= 0)
         plan_open_wheel(plan, catalog_find("nvJitLink", KIND_LIBRARY));
 
@@ -139,7 +147,10 @@ static int major_in_name(const char *name)
 /* JAX leaves cuBLASLt and nvJitLink to the loader. */
 static void load_jax(struct load_plan *plan)
 {
-    plan->framework->major = major_in_name(plan->framework->distribution->name);
+    int major = plan->framework->major = major_in_name(plan->framework->distribution->name);
+
+    plan_read_requirements(
+        plan, doctor_distribution(plan->doctor, pool_printf("jax-cuda%d-plugin", major)));
     plan_open(plan, "cudart ?nvrtc cublas ?nccl ?cupti cusparse cusolver cufft cudnn",
               REACH_WHEELS);
     plan_inspect(plan);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "formats/metadata.h"
 #include "inspect/inspect.h"
 
 struct doctor;
@@ -27,9 +28,10 @@ struct framework {
     unsigned flags;
     const struct distribution *distribution;
     const char *site;
-    const char *file; /* The one that uses CUDA. */
-    int major;        /* The CUDA that it was built for, or 0. */
-    int level;        /* The same with its minor, if it states that; else 0. */
+    const char *file;                 /* The one that uses CUDA. */
+    int major;                        /* The CUDA that it was built for, or 0. */
+    int level;                        /* The same with its minor, if it states that; else 0. */
+    struct requirements requirements; /* Of one that refuses older releases than these. */
     struct inspection *inspection;
     ARRAY(struct lack) lacks;
 };

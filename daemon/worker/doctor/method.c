@@ -28,6 +28,7 @@ static doctor_rule *const rules[] = {
     find_hollow_wheels,
     find_unusable_libraries,
     find_framework_faults,
+    find_old_cudnn,
     find_library_faults,
 
     find_missing_kernels,

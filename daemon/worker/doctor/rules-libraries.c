@@ -51,9 +51,7 @@ static struct finding finding_of(struct doctor *doctor, const struct problem *pr
     finding_add_paths(&finding, problem->paths);
     if (!culprit)
         return finding;
-    finding.causes[0] = culprit->path && culprit->hit.rule == LOADER_LIBRARY_PATH
-                            ? cause_directory(doctor, culprit->hit.directory)
-                            : culprit->path;
+    finding.causes[0] = cause_library(doctor, culprit);
     finding.causes[1] = cause_package(culprit->component);
     return finding;
 }
@@ -142,6 +140,8 @@ static void judge_framework(struct doctor *doctor, const struct framework *frame
 
         struct finding finding = finding_of(doctor, problem);
         finding.message = problem->message;
+        if (problem->needs_release)
+            finding.fix = fix_by_requirement(doctor, framework, problem->culprit) ?: finding.fix;
         if (is_unreachable(problem) && framework->flags & USER_PRELOADS)
             finding.severity = SEVERITY_WARNING;
         if (has_id(problem, "missing-library"))

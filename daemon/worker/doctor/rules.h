@@ -28,6 +28,13 @@ doctor_rule find_conflicting_wheels, find_shared_paths, find_hollow_wheels, find
 /* rules-libraries.c: what would not load. */
 doctor_rule find_framework_faults, find_unusable_libraries, find_library_faults;
 
+/* rules-requirements.c: what a framework's wheel asks for. */
+doctor_rule find_old_cudnn;
+
+/* How to get the release of @library that @framework asks for; NULL if that does not help. */
+const char *fix_by_requirement(const struct doctor *doctor, const struct framework *framework,
+                               const struct library *library);
+
 /* rules-toolkit.c: versions that do not go together. */
 doctor_rule find_missing_kernels, find_unserved_runtimes, find_unserved_nvcc, find_other_nvcc,
     find_nvcc_of_other_major, find_older_ptxas, find_two_runtimes;

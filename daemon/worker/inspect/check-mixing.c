@@ -21,26 +21,18 @@ static bool is_cuda_copy(const struct library *library)
            (family_of(library) == FAMILY_TOOLKIT || family_of(library) == FAMILY_ADDON);
 }
 
-/* Whether the user's settings chose @library, and not the files that need it. */
-static bool is_imposed(const struct library *library)
-{
-    return library->preload_list || library->hit.rule == LOADER_LIBRARY_PATH;
-}
-
 static struct problem pair_problem(const char *id, const struct library *a, const struct library *b)
 {
-    const struct library *culprit = is_imposed(a) && !is_imposed(b) ? a : b;
+    const struct library *culprit = library_setting(a) && !library_setting(b) ? a : b;
     const struct library *other = culprit == a ? b : a;
     struct problem problem = {.id = id, .severity = SEVERITY_WARNING, .culprit = culprit};
 
     ARRAY_PUSH(problem.paths, culprit->path);
     ARRAY_PUSH(problem.paths, other->path);
     problem.fix = "Take all CUDA libraries from one installation; `cudaq list` shows them.";
-    if (is_imposed(culprit) && !is_imposed(other))
-        problem.fix =
-            pool_printf("Remove %s from %s, or take all CUDA libraries from that installation.",
-                        culprit->preload_list ? culprit->path : culprit->hit.directory,
-                        culprit->preload_list ?: "LD_LIBRARY_PATH");
+    if (library_setting(culprit) && !library_setting(other))
+        problem.fix = pool_printf("Remove %s, or take all CUDA libraries from that installation.",
+                                  library_setting(culprit));
     return problem;
 }
 
@@ -91,7 +83,7 @@ static struct problem judge_installations(struct resolver *resolver, const struc
     problem.severity = are_at_odds(resolver, a, b) ? SEVERITY_WARNING : SEVERITY_NOTE;
     problem.splits_package = a->component->package == b->component->package && a->version &&
                              b->version && problem.severity == SEVERITY_WARNING &&
-                             is_imposed(problem.culprit);
+                             library_setting(problem.culprit);
     problem.message = pool_printf("%s and %s come from different installations", library_text(a),
                                   library_text(b));
     return problem;

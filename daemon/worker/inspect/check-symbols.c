@@ -54,6 +54,7 @@ static const struct library *guess_provider(struct inspection *inspection,
     return best;
 }
 
+/* Returns NULL if no installed copy would serve. */
 static const char *advise_provider(struct inspection *inspection, const struct shortfall *shortfall)
 {
     const struct library *provider = shortfall->provider;
@@ -71,8 +72,7 @@ static const char *advise_provider(struct inspection *inspection, const struct s
     ARRAY_FOR_EACH (copy, copies)
         if (binding_is_met_by(inspection, shortfall, loader_examine(loader, *copy)))
             return advise_other_copy(provider, *copy);
-    return pool_printf("Install the release of %s that %s was built for, or a later one.",
-                       provider->name, path_name(shortfall->user->path));
+    return NULL;
 }
 
 static void describe_old_glibc(struct inspection *inspection, const struct shortfall *shortfall,
@@ -107,6 +107,11 @@ static void describe_lack(struct inspection *inspection, const struct shortfall 
                                    shortfall->of_versions ? "the symbol version " : "",
                                    names_text(shortfall->names), shortfall->user->path);
     problem->fix = advise_provider(inspection, shortfall);
+    problem->needs_release = !problem->fix;
+    if (problem->needs_release)
+        problem->fix =
+            pool_printf("Install the release of %s that %s was built for, or a later one.",
+                        provider->name, path_name(shortfall->user->path));
 }
 
 static void describe_undefined(const struct shortfall *shortfall, struct problem *problem)

@@ -19,12 +19,6 @@ void inspection_refuse(struct inspection *inspection, struct problem problem);
 /* Sets the component, copy, version and state of @library, whose path holds a sound library. */
 void library_identify(struct inspection *inspection, struct library *library);
 
-/* Its path, then its version if that is known: "/opt/x/libcublas.so.12 (12.4.5.8)". */
-const char *library_text(const struct library *library);
-
-/* How the loader came to @library, such as "from LD_LIBRARY_PATH". */
-const char *library_origin_text(const struct library *library);
-
 /* advice.c */
 
 /* How to have the loader open the file at @path, and not what it chose for @library. */

@@ -54,6 +54,7 @@ struct problem {
     const struct library *culprit; /* The library that lacks something or is lacking, if known. */
     const struct library *victim;  /* The file that needs it, if any. */
     struct strings symbols;        /* The symbols or symbol versions that are missing. */
+    bool needs_release;            /* No installed copy of the culprit has those symbols. */
     bool splits_package; /* The user's settings bring in a part of another version of a package. */
 };
 
@@ -176,3 +177,14 @@ struct architectures fatbin_architectures(const struct fatbin *fatbin, bool all)
  * file, and a warning for a library of it, since that may never be called.
  */
 void inspection_check_code(struct inspection *inspection, struct targets targets);
+
+/* Words for messages. */
+
+/* Its path, then its version if that is known: "/opt/x/libcublas.so.12 (12.4.5.8)". */
+const char *library_text(const struct library *library);
+
+/* How the loader came to @library, such as "from LD_LIBRARY_PATH". */
+const char *library_origin_text(const struct library *library);
+
+/* What of the user's settings chose @library, as "/opt/lib from LD_LIBRARY_PATH"; or NULL. */
+const char *library_setting(const struct library *library);

@@ -73,3 +73,12 @@ const char *library_origin_text(const struct library *library)
         return library->preloaded ? "as a preload" : "by its path";
     }
 }
+
+const char *library_setting(const struct library *library)
+{
+    if (library->preload_list)
+        return pool_printf("%s from %s", library->path, library->preload_list);
+    return library->hit.rule == LOADER_LIBRARY_PATH
+               ? pool_printf("%s from LD_LIBRARY_PATH", library->hit.directory)
+               : NULL;
+}
