@@ -148,6 +148,8 @@ def test_watch(cudaq, tmp):
     (["missing"], "cannot read missing"), (["--", "--json"], "cannot read --json"),
     (["a", "a.json"], "second file"), (["a", "--min-driver", "r580"], "--min-driver"),
     (["a", "--min-driver", ""], "--min-driver"), (["a", "--max-age", "3"], "needs --prometheus"),
+    (["a", "--root", "/"], "takes no --root"), (["a", "--env", "A=b"], "takes no --env"),
+    (["a", "--socket", "s"], "takes no --socket"), (["a", "--timeout", 3], "needs --prometheus"),
     (["--prometheus", "127.0.0.1:0"], "http://"), (["--prometheus", "file:///a"], "http://"),
     *((["--prometheus", "http://127.0.0.1:0", option, value], words) for option, value, words in [
         ("--host-label", "a)", "label's name"), ("--token-file", "missing", "cannot read"),
