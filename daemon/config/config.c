@@ -80,6 +80,18 @@ PRINTF(2) static bool parser_fail(struct parser *parser, const char *format, ...
     return false;
 }
 
+/* inih drops what follows "[section]" without a word, be it "probe = off". */
+static bool parser_check_heading(struct parser *parser)
+{
+    const char *rest = *parser->line == '[' ? strchr(parser->line, ']') : NULL;
+
+    if (!rest)
+        return true;
+    rest += 1 + strspn(rest + 1, BLANKS);
+    return !*rest || strchr("#;", *rest) ||
+           parser_fail(parser, "\"%s\" needs a line of its own", rest);
+}
+
 /* Gives inih a line without its indentation, which it would take for a continuation. */
 static char *parser_read_line(char *buffer, int size, void *data)
 {
@@ -93,6 +105,8 @@ static char *parser_read_line(char *buffer, int size, void *data)
     char *end = parser->line + strcspn(parser->line, "\r\n");
     parser->rest = end + (text_after(end, "\r\n") ? 2 : *end ? 1 : 0);
     *end = '\0';
+    if (!parser_check_heading(parser))
+        return NULL;
     snprintf(buffer, (size_t)size, "%.*s\n", size - 2, parser->line);
     return buffer;
 }
@@ -262,9 +276,9 @@ int config_init(struct config *config, const char *text, size_t size, struct con
         parser.rest += 3;
 
     int line = ini_parse_stream(parser_read_line, &parser, parser_handle, &parser);
-    if (line == 0)
+    if (line == 0 && !error->line)
         return 0;
-    if (line != error->line) {
+    if (line != 0 && line != error->line) {
         error->line = 0;
         parser.line_number = line;
         parser_fail(&parser, "expected \"key = value\" or \"[section]\"");

@@ -63,6 +63,8 @@ TEST(a_fault_has_its_line_and_cause)
         {"probe = off", "1: probe belongs in the section [driver]"},
         {"[driver]\nprobe\nx = 1", "2: expected \"key = value\" or \"[section]\""},
         {"[driver\n", "1: expected \"key = value\" or \"[section]\""},
+        {"\n[driver] probe = off\nx = 1", "2: \"probe = off\" needs a line of its own"},
+        {"probe\n[driver] probe = off", "1: expected \"key = value\" or \"[section]\""},
         {"[driver]\nprobe =", "2: probe must be on or off, not \"\""},
         {"[driver]\nprobe_timeout = 1.5",
          "2: probe_timeout must be a whole number from 1 to 3600, not \"1.5\""},
