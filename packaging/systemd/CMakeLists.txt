@@ -20,3 +20,6 @@ endif()
 install(FILES 90-cudaq.preset DESTINATION lib/systemd/system-preset)
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME cudaq.conf)
 install(PROGRAMS make-device-nodes DESTINATION "${HELPERS_SUBDIR}")
+
+cudaq_helper(cudaq-may-probe may-probe.c)
+target_link_libraries(cudaq-may-probe PRIVATE daemon-shared)

@@ -96,6 +96,23 @@ def test_a_driver_is_probed_from_the_sandbox_after_a_cold_boot(host):
         "reboot-needed", VERSION, "580.95.05")
 
 
+def test_nothing_loads_the_module_unless_the_configuration_allows_a_probe(host):
+    def loads_module(status=0):
+        host.sh("rm -f /run/loaded; systemctl restart cudaqd", status=status)
+        assert host.show("cudaqd-devices.service", "ActiveState") == "inactive"
+        return (host / "run/loaded").exists()
+
+    config = host / "etc/cudaq/cudaqd.conf"
+    write(host / "usr/bin/nvidia-modprobe", "#!/bin/sh\ntouch /run/loaded\n", 0o755)
+    assert loads_module()
+    write(config, "[Driver]\r\n\tprobe = 'No' # Not here.\r\n")
+    assert not loads_module()
+    write(config, "[driver]\nprobe = of\n")
+    assert not loads_module(status=1)
+    config.unlink()
+    assert loads_module()
+
+
 def test_the_daemon_starts_without_the_gpu_groups_and_with_a_broken_nvidia_modprobe(host):
     write(host / "usr/bin/nvidia-modprobe", "#!/bin/sh\nexit 1\n", 0o755)
     host.sh("sed -i '/^video:/d; /^render:/d' /etc/group")
