@@ -20,8 +20,8 @@ endif()
 add_executable(cudaq-exporter exporter.c listen.c scrape.c)
 target_link_libraries(cudaq-exporter PRIVATE client-static PkgConfig::microhttpd)
 
-add_executable(cudaq-fleet fleet.c files.c hosts.c matchers.c prometheus.c report.c series.c
-                           summary.c)
+add_executable(cudaq-fleet fleet.c answer.c files.c hosts.c matchers.c prometheus.c report.c
+                           series.c summary.c transcript.c)
 target_link_libraries(cudaq-fleet PRIVATE cli PkgConfig::curl)
 
 install(TARGETS cudaq-exporter cudaq-fleet COMPONENT http)

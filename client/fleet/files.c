@@ -1,5 +1,5 @@
 /*
- * Hosts from saved answers of "cudaq driver --json", one file for each.
+ * Hosts from saved answers of "cudaq driver --json": a file for each, or a transcript of many.
  *
  * What is in a file is the host's doing, so a bad one makes that host silent and spoils no other.
  * A file that cannot be opened is the caller's mistake.
@@ -11,72 +11,13 @@
 #include <sys/stat.h>
 
 #include "client/cli/print.h"
-#include "client/fleet/hosts.h"
+#include "client/fleet/answer.h"
+#include "client/fleet/transcript.h"
 #include "common/text.h"
 
-#define FILE_SIZE_MAX (1024 * 1024)
+#define FILE_MIB_MAX 256
 #define SUFFIX ".json"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-static bool gpu_is_reserved(struct span gpu)
-{
-    const void *mark = pool_mark();
-    const char *driver = member_text(gpu, "driver");
-    bool reserved = driver && (strstr(driver, "vfio") || text_equal(driver, "pci-stub"));
-
-    pool_release(mark);
-    return reserved;
-}
-
-/* As cudaq_unusable_gpus. */
-static int count_unusable(struct span answer, const char *state)
-{
-    struct span bus = scan_member(answer, "pci_gpus");
-    struct span devices = scan_member(answer, "devices");
-    int wanted = 0;
-    int usable = 0;
-
-    for (struct scan_cursor gpu = {0}; scan_next(bus, &gpu);)
-        wanted += !gpu_is_reserved(gpu.value);
-    for (struct scan_cursor device = {0}; scan_next(devices, &device);)
-        usable++;
-    return state_is_usable(state) && !usable ? 0 : MAXIMUM(wanted - usable, 0);
-}
-
-static void host_read_answer(struct host *host, struct span answer)
-{
-    struct span next_kernel = scan_member(answer, "next_kernel");
-
-    host->cause = member_text(answer, "cause");
-    host->kernel_version = member_text(answer, "kernel_version");
-    host->library_version = member_text(answer, "library_version");
-    host->next_version =
-        member_text(span_type(next_kernel) == '{' ? next_kernel : answer, "disk_version");
-    host->reboot_pending = span_equals(scan_member(answer, "reboot_pending"), "true");
-    host->unusable_gpus = count_unusable(answer, host->state);
-}
-
-static enum silence host_read_text(struct host *host, struct span text)
-{
-    if (text.data && text_after(text.data, BYTE_ORDER_MARK))
-        text =
-            (struct span){text.data + strlen(BYTE_ORDER_MARK), text.size - strlen(BYTE_ORDER_MARK)};
-    if (!text.data || strspn(text.data, " \t\r\n") == text.size)
-        return SILENCE_EMPTY;
-    if (scan_check(&text, JSON_DEPTH_MAX) < 0)
-        return SILENCE_INVALID;
-    if ((host->state = member_text(text, "state"))) {
-        host_read_answer(host, text);
-        return SILENCE_NONE;
-    }
-
-    /* "ansible --tree" saves a command's output inside a record of its own. */
-    if (span_equals(scan_member(text, "unreachable"), "true"))
-        return SILENCE_UNREACHABLE;
-    if (span_type(scan_member(text, "stdout")) == '"')
-        return host_read_text(host, span_of(member_text(text, "stdout")));
-    return SILENCE_INVALID;
-}
 
 static const char *host_name_of(const char *path)
 {
@@ -88,23 +29,63 @@ static const char *host_name_of(const char *path)
     return pool_strndup(name, size);
 }
 
+static int fail_second_file(const char *path, const char *name)
+{
+    return cli_fail(EXIT_USAGE, "%s is a second file for the host %s", path, name);
+}
+
+/* A host may be in two transcripts: those of a run's output and errors, or of a run and a retry. */
+static int hosts_merge(struct hosts *hosts, const struct hosts *found, const char *path)
+{
+    ARRAY_FOR_EACH (each, found->all) {
+        const struct host *host = *each;
+        const struct host *known = map_get(&hosts->by_name, host->name);
+
+        if (known && !known->silence && !host->silence)
+            return fail_second_file(path, host->name);
+        if (!known || !host->silence || (known->silence && host->silence != SILENCE_EMPTY))
+            *hosts_get(hosts, host->name) = *host;
+    }
+    return EXIT_YES;
+}
+
+static int hosts_read_text(struct hosts *hosts, struct buffer *text, const char *path)
+{
+    struct host host = {.name = host_name_of(path)};
+    struct hosts found = {0};
+
+    if (text->data && text_after(text->data, BYTE_ORDER_MARK))
+        buffer_consume(text, strlen(BYTE_ORDER_MARK));
+    host.silence = host_read_text(&host, (struct span){text->data, text->size});
+
+    int r =
+        host.silence == SILENCE_INVALID ? transcript_read(&found, text->data, text->size) : -ENOMSG;
+    if (r == 0)
+        return hosts_merge(hosts, &found, path);
+    if (r == -EBADMSG)
+        return cli_fail(EXIT_USAGE,
+                        "%s has its hosts gathered; run clush without -b, or pdsh without dshbak",
+                        path);
+    if (map_get(&hosts->by_name, host.name))
+        return fail_second_file(path, host.name);
+    *hosts_get(hosts, host.name) = host;
+    return EXIT_YES;
+}
+
 static int hosts_read_file(struct hosts *hosts, const char *path)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    CLEANUP(fd_closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    int r = fd < 0 ? -errno : buffer_read_all(&text, fd, FILE_SIZE_MAX);
-    const char *name = host_name_of(path);
+    CLEANUP(fd_closep)
+    int fd = text_equal(path, STANDARD_INPUT) ? dup(STDIN_FILENO)
+                                              : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int r = fd < 0 ? -errno : buffer_read_all(&text, fd, (size_t)FILE_MIB_MAX << 20);
 
-    if (r < 0 && r != -EFBIG)
+    if (r == -EFBIG)
+        return cli_fail(EXIT_NO_ANSWER, "%s is over the limit of %d MiB", path, FILE_MIB_MAX);
+    if (r < 0)
         return cli_fail(r == -ENOENT ? EXIT_USAGE : EXIT_NO_ANSWER, "cannot read %s: %s", path,
                         strerror(-r));
-    if (map_get(&hosts->by_name, name))
-        return cli_fail(EXIT_USAGE, "%s is a second file for the host %s", path, name);
-
-    struct host *host = hosts_get(hosts, name);
-    host->silence =
-        r < 0 ? SILENCE_INVALID : host_read_text(host, (struct span){text.data, text.size});
-    return EXIT_YES;
+    return hosts_read_text(hosts, &text, path);
 }
 
 /*

@@ -39,6 +39,9 @@ static int fleet_check(const struct invocation *invocation)
                             for_one_machine[i]);
     if (has_server == (invocation->extras.count > 0))
         return cli_fail(EXIT_USAGE, "fleet needs either files or --prometheus URL");
+    if (json_get_bool(invocation->local, "watch") &&
+        strings_contain(invocation->extras, STANDARD_INPUT))
+        return cli_fail(EXIT_USAGE, "--watch cannot read the standard input again");
     if (minimum && !is_version(minimum))
         return cli_fail(EXIT_USAGE, "--min-driver needs a version such as 580.95.05, not \"%s\"",
                         minimum);

@@ -53,6 +53,9 @@ bool state_is_usable(const char *state);
  */
 const char *member_text(struct span object, const char *key);
 
+/* The operand that stands for it. */
+#define STANDARD_INPUT "-"
+
 /* The sources. They return EXIT_YES, or report the fault and return the status to exit with. */
 int hosts_read_files(struct hosts *hosts, const struct invocation *invocation);
 int hosts_read_series(struct hosts *hosts, const struct invocation *invocation);

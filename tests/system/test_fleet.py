@@ -93,14 +93,91 @@ def test_minimum(cudaq, tmp, version, minimum, below):
     (" \n", "empty"), ("sh: cudaq: not found\n", "invalid"), (answer()[:-1], "invalid"),
     ("[]", "invalid"), ('{"state": 3}', "invalid"), ("[" * 100000, "invalid"),
     (b"\xff\0", "invalid"), (answer(pad="x" * 2**20), "invalid"),
-    ('{"unreachable": true}', "unreachable"), ('{"rc": 127, "stdout": ""}', "empty")],
-    ids=range(10))
+    ('{"unreachable": true}', "unreachable"), ('{"rc": 127, "stdout": ""}', "empty"),
+    ('error: {"code": 5}\n', "invalid")], ids=range(11))
 def test_a_bad_file_spoils_no_other(cudaq, tmp, content, reason):
     write(tmp / "bad.json", content)
     write(tmp / "from-ansible", json.dumps({"rc": 0, "stdout": answer()}))
     summary = cudaq.json("fleet", tmp, status=1)
     assert summary["silent"] == [{"host": "bad", "reason": reason}]
     assert summary["versions"] == [{"version": "580.142", "hosts": 1}]
+
+
+# As pdsh 2.34 and clush 1.9 print them. gpu3 is down, gpu4 lacks cudaq, gpu6 hangs, gpu7 is broken.
+OUTPUT = f"""\
+gpu5: Welcome: mind the {{quota}}
+gpu1: {answer()}
+gpu7: {answer("580.95.05", "version_mismatch", message="a: b")}
+gpu5: {answer()}
+"""
+HOSTS_ERRORS = """\
+gpu3: ssh: connect to host gpu3 port 22: No route to host\r
+gpu4: bash: line 1: cudaq: command not found
+gpu5: Warning: Permanently added 'gpu5' (ED25519) to the list of known hosts.\r
+"""
+ERRORS = {"pdsh": HOSTS_ERRORS + """\
+pdsh@admin: gpu3: ssh exited with exit code 255
+pdsh@admin: gpu4: ssh exited with exit code 127
+pdsh@admin: gpu7: ssh exited with exit code 1
+pdsh@admin: gpu8: ssh exited with exit code 137
+pdsh@admin: gpu6: command timeout
+sending SIGTERM to ssh gpu6
+pdsh@admin: gpu6: ssh killed by signal 15
+""", "clush": HOSTS_ERRORS + """\
+clush: 6/7\r           \rclush: 7/7\rclush: gpu8: exited with exit code 137
+clush: gpu3: exited with exit code 255
+clush: gpu4: exited with exit code 127
+clush: gpu7: exited with exit code 1
+clush: gpu6: command timeout
+"""}
+
+
+@pytest.mark.parametrize("tool", ERRORS)
+@pytest.mark.parametrize("files", [["both"], ["windows"], ["out", "err"], ["err", "out"]])
+def test_the_output_of_a_parallel_shell(cudaq, tmp, tool, files):
+    write(tmp / "out", OUTPUT)
+    write(tmp / "err", ERRORS[tool])
+    write(tmp / "both", ERRORS[tool] + OUTPUT)
+    write(tmp / "windows", ("\ufeff" + OUTPUT + ERRORS[tool]).replace("\n", "\r\n").encode())
+    summary = cudaq.json("fleet", *files, cwd=tmp, status=1)
+    assert summary["hosts"] == 7
+    assert summary["versions"] == [{"version": "580.142", "hosts": 2},
+                                   {"version": "580.95.05", "hosts": 1}]
+    assert [entry["host"] for entry in summary["broken"]] == ["gpu7"]
+    assert {entry["host"]: entry["reason"] for entry in summary["silent"]} == {
+        "gpu3": "unreachable", "gpu4": "invalid", "gpu6": "unreachable", "gpu8": "empty"}
+
+
+def test_interleaved_answers_of_many_lines_through_a_pipe(cudaq):
+    versions = {**{f"gpu{number}.example.org": "580.142" for number in range(1500)}, "fd00::7": "470"}
+    lines = [[f"{host}: {line}\n" for line in json.dumps(json.loads(answer(
+        version, next_kernel={"disk_version": None}, pad="x" * 1000)), indent=2).splitlines()]
+        for host, version in versions.items()]
+    done = subprocess.run(cudaq.argv("fleet", "--json", "--min-driver", "580", "-"), env={},
+                          input="".join(line for turn in zip(*lines) for line in turn),
+                          capture_output=True, text=True, timeout=DEADLINE)
+    summary = json.loads(done.stdout)
+    assert (summary["hosts"], summary["silent"]) == (1501, [])
+    assert summary["below_minimum"] == [{"host": "fd00::7", "kernel_version": "470"}]
+
+
+def test_two_answers_of_one_host_are_not_chosen_from(cudaq, tmp):
+    first = write(tmp / "first", f"a: {answer()}\nb: {answer()}\nb: {answer('470')}\n")
+    assert cudaq.json("fleet", first)["silent"] == [{"host": "b", "reason": "invalid"}]
+    cudaq("fleet", first, write(tmp / "retry", f"b: {answer()}\n"), status=0)
+    assert "second file for the host a" in cudaq("fleet", first, first, status=2).stderr
+
+
+@pytest.mark.parametrize("text", [
+    f"{'-' * 15}\ngpu[1-2] (2)\n{'-' * 15}\n{answer()}\nclush: gpu3: exited with exit code 255\n",
+    f"{'-' * 16}\ngpu1\n{'-' * 16}\n{answer()}\n", f"gpu[1-2,5]: {answer()}\ngpu7: {answer()}\n",
+    "clush: gpu[3-4] (2): exited with exit code 255\n"], ids=range(4))
+def test_gathered_hosts_are_refused_and_not_miscounted(cudaq, tmp, text):
+    assert "without -b" in cudaq("fleet", write(tmp / "all", text), status=2).stderr
+
+
+def test_an_endless_file(cudaq):
+    assert "limit of 256 MiB" in cudaq("fleet", "/dev/zero", status=3).stderr
 
 
 def test_a_dangling_link_is_not_passed_over(cudaq, tmp):
@@ -148,6 +225,7 @@ def test_watch(cudaq, tmp):
     (["missing"], "cannot read missing"), (["--", "--json"], "cannot read --json"),
     (["a", "a.json"], "second file"), (["a", "--min-driver", "r580"], "--min-driver"),
     (["a", "--min-driver", ""], "--min-driver"), (["a", "--max-age", "3"], "needs --prometheus"),
+    (["-", "--watch"], "standard input"),
     (["a", "--root", "/"], "takes no --root"), (["a", "--env", "A=b"], "takes no --env"),
     (["a", "--socket", "s"], "takes no --socket"), (["a", "--timeout", 3], "needs --prometheus"),
     (["--prometheus", "127.0.0.1:0"], "http://"), (["--prometheus", "file:///a"], "http://"),

@@ -1,0 +1,141 @@
+#include "client/fleet/transcript.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "client/fleet/answer.h"
+#include "common/text.h"
+
+/* With those of an IPv6 address, and of "pdsh@HOST". */
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-:%@"
+
+/* "clush -b" rules its headings with this, and dshbak with one dash more. */
+#define RULE "---------------"
+
+struct speaker {
+    const char *name;
+    struct strings lines;
+    bool unreachable;
+};
+
+struct transcript {
+    ARRAY(struct speaker *) speakers;
+    struct map by_name;
+    const char *previous[2]; /* The last two lines. */
+    bool has_remark;
+    bool gathered;
+};
+
+static struct speaker *transcript_speaker(struct transcript *transcript, const char *name)
+{
+    struct speaker *speaker = map_get(&transcript->by_name, name);
+
+    if (!speaker) {
+        speaker = POOL_NEW(struct speaker);
+        speaker->name = pool_strdup(name);
+        map_put(&transcript->by_name, speaker->name, speaker);
+        ARRAY_PUSH(transcript->speakers, speaker);
+    }
+    return speaker;
+}
+
+/* Cuts @line after its name and returns the rest, or NULL if it does not start with "NAME: ". */
+static char *line_split(char *line)
+{
+    char *end = line + strspn(line, NAME_CHARACTERS);
+
+    if (end - line < 2 || end[-1] != ':' || (*end && *end != ' '))
+        return NULL;
+    end[-1] = '\0';
+    return *end ? end + 1 : end;
+}
+
+/* Whether @line starts with several hosts, as in "gpu[1-3]: " or "gpu1,login (2): ". */
+static bool line_names_many(const char *line)
+{
+    size_t size = strspn(line, NAME_CHARACTERS "[,]");
+
+    return strspn(line, NAME_CHARACTERS) < size &&
+           (line[size - 1] == ':' || text_after(line + size, " ("));
+}
+
+static bool line_is_rule(const char *line)
+{
+    return text_equal(line, RULE) || text_equal(line, RULE "-");
+}
+
+/* The tool's own word, such as "gpu3: ssh exited with exit code 255", which is how ssh fails. */
+static void transcript_add_remark(struct transcript *transcript, char *remark)
+{
+    const char *words = line_split(remark);
+
+    if (!words) {
+        transcript->gathered |= line_names_many(remark);
+        return;
+    }
+    transcript->has_remark = true;
+    transcript_speaker(transcript, remark)->unreachable |=
+        text_ends_with(words, "exit code 255") || text_ends_with(words, "timeout");
+}
+
+/* A line that bears no name is the tool's or the shell's, and tells nothing of a host. */
+static void transcript_add_line(struct transcript *transcript, char *line)
+{
+    char *rest = line_split(line);
+
+    if (!rest) {
+        transcript->gathered |= (line_is_rule(line) && line_is_rule(transcript->previous[0])) ||
+                                (line_names_many(line) && strstr(line, ": {"));
+    } else if (text_equal(line, "clush") || text_after(line, "pdsh@")) {
+        transcript_add_remark(transcript, rest);
+    } else {
+        struct speaker *speaker = transcript_speaker(transcript, line);
+
+        ARRAY_PUSH(speaker->lines, rest);
+    }
+    transcript->previous[0] = transcript->previous[1];
+    transcript->previous[1] = line;
+}
+
+/* Banners and warnings may come before and after the answer, which on a terminal has many lines. */
+static enum silence host_read_lines(struct host *host, struct strings lines)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    size_t first = 0;
+    size_t end = lines.count;
+
+    while (first < end && *lines.items[first] != '{')
+        first++;
+    while (end > first && !text_ends_with(lines.items[end - 1], "}"))
+        end--;
+    if (first == end)
+        return lines.count ? SILENCE_INVALID : SILENCE_EMPTY;
+    for (size_t i = first; i < end; i++)
+        buffer_printf(&text, "%s\n", lines.items[i]);
+    return host_read_text(host, (struct span){text.data, text.size});
+}
+
+int transcript_read(struct hosts *hosts, char *text, size_t size)
+{
+    struct transcript transcript = {0};
+    bool has_answer = false;
+
+    for (char *line = text, *end; line < text + size; line = end + 1) {
+        end = line + strcspn(line, "\r\n");
+        *end = '\0';
+        if (*line)
+            transcript_add_line(&transcript, line);
+    }
+    if (transcript.gathered)
+        return -EBADMSG;
+
+    ARRAY_FOR_EACH (speaker, transcript.speakers) {
+        struct host *host = hosts_get(hosts, (*speaker)->name);
+
+        host->silence = host_read_lines(host, (*speaker)->lines);
+        if (host->silence && (*speaker)->unreachable)
+            host->silence = SILENCE_UNREACHABLE;
+        has_answer |= !host->silence;
+    }
+    return has_answer || transcript.has_remark ? 0 : -ENOMSG;
+}
