@@ -58,8 +58,8 @@ static int hosts_read_text(struct hosts *hosts, struct buffer *text, const char 
         buffer_consume(text, strlen(BYTE_ORDER_MARK));
     host.silence = host_read_text(&host, (struct span){text->data, text->size});
 
-    int r =
-        host.silence == SILENCE_INVALID ? transcript_read(&found, text->data, text->size) : -ENOMSG;
+    int r = host.silence == SILENCE_INVALID ? transcript_read(&found, path, text->data, text->size)
+                                            : -ENOMSG;
     if (r == 0)
         return hosts_merge(hosts, &found, path);
     if (r == -EBADMSG)

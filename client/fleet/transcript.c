@@ -12,6 +12,9 @@
 /* "clush -b" rules its headings with this, and dshbak with one dash more. */
 #define RULE "---------------"
 
+/* How an answer on one line starts. */
+#define ANSWER_START "{\"state\":"
+
 struct speaker {
     const char *name;
     struct strings lines;
@@ -19,6 +22,8 @@ struct speaker {
 };
 
 struct transcript {
+    const char *path;
+    size_t line_number;
     ARRAY(struct speaker *) speakers;
     struct map by_name;
     const char *previous[2]; /* The last two lines. */
@@ -78,14 +83,32 @@ static void transcript_add_remark(struct transcript *transcript, char *remark)
         text_ends_with(words, "exit code 255") || text_ends_with(words, "timeout");
 }
 
-/* A line that bears no name is the tool's or the shell's, and tells nothing of a host. */
+/*
+ * Where a host's last line has no end, pdsh goes on with another host's, and that name cannot be
+ * told from the text before it. Its place stands in for the host, which must not drop out
+ * unremarked.
+ */
+static void transcript_add_stray(struct transcript *transcript)
+{
+    struct speaker *speaker = transcript_speaker(
+        transcript, pool_printf("%s:%zu", transcript->path, transcript->line_number));
+
+    ARRAY_PUSH(speaker->lines, "");
+}
+
+/* Any other line that bears no name is the tool's or the shell's, and tells nothing of a host. */
 static void transcript_add_line(struct transcript *transcript, char *line)
 {
+    char *answer = strstr(line, ANSWER_START);
     char *rest = line_split(line);
 
+    if (answer && answer != rest) {
+        transcript_add_stray(transcript);
+        *answer = '\0';
+    }
     if (!rest) {
         transcript->gathered |= (line_is_rule(line) && line_is_rule(transcript->previous[0])) ||
-                                (line_names_many(line) && strstr(line, ": {"));
+                                (answer && line_names_many(line));
     } else if (text_equal(line, "clush") || text_after(line, "pdsh@")) {
         transcript_add_remark(transcript, rest);
     } else {
@@ -115,16 +138,21 @@ static enum silence host_read_lines(struct host *host, struct strings lines)
     return host_read_text(host, (struct span){text.data, text.size});
 }
 
-int transcript_read(struct hosts *hosts, char *text, size_t size)
+int transcript_read(struct hosts *hosts, const char *path, char *text, size_t size)
 {
-    struct transcript transcript = {0};
+    struct transcript transcript = {.path = path, .line_number = 1};
     bool has_answer = false;
 
     for (char *line = text, *end; line < text + size; line = end + 1) {
         end = line + strcspn(line, "\r\n");
+
+        bool is_newline = *end == '\n';
         *end = '\0';
+        for (char *last = end; last > line && strchr(" \t", last[-1]);)
+            *--last = '\0';
         if (*line)
             transcript_add_line(&transcript, line);
+        transcript.line_number += is_newline;
     }
     if (transcript.gathered)
         return -EBADMSG;

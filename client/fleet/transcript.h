@@ -4,8 +4,8 @@
 #include "client/fleet/hosts.h"
 
 /*
- * Fills the empty @hosts from the @size bytes of @text, which it cuts up and a NUL must follow.
- * Returns 0; -ENOMSG if this is no transcript, for it has neither an answer nor the tool's own word
- * on a host; or -EBADMSG if its hosts are gathered, as by "clush -b" or dshbak.
+ * Fills the empty @hosts from the @size bytes of @text, read from @path. It cuts them up, and a NUL
+ * must follow them. Returns 0; -ENOMSG if this is no transcript, for it has neither an answer nor
+ * the tool's own word on a host; or -EBADMSG if its hosts are gathered, as by "clush -b" or dshbak.
  */
-int transcript_read(struct hosts *hosts, char *text, size_t size);
+int transcript_read(struct hosts *hosts, const char *path, char *text, size_t size);

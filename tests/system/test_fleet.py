@@ -138,7 +138,7 @@ def test_the_output_of_a_parallel_shell(cudaq, tmp, tool, files):
     write(tmp / "out", OUTPUT)
     write(tmp / "err", ERRORS[tool])
     write(tmp / "both", ERRORS[tool] + OUTPUT)
-    write(tmp / "windows", ("\ufeff" + OUTPUT + ERRORS[tool]).replace("\n", "\r\n").encode())
+    write(tmp / "windows", ("\ufeff" + OUTPUT + ERRORS[tool]).replace("\n", " \r\n").encode())
     summary = cudaq.json("fleet", *files, cwd=tmp, status=1)
     assert summary["hosts"] == 7
     assert summary["versions"] == [{"version": "580.142", "hosts": 2},
@@ -159,6 +159,13 @@ def test_interleaved_answers_of_many_lines_through_a_pipe(cudaq):
     summary = json.loads(done.stdout)
     assert (summary["hosts"], summary["silent"]) == (1501, [])
     assert summary["below_minimum"] == [{"host": "fd00::7", "kernel_version": "470"}]
+
+
+def test_an_answer_without_a_clear_name_is_not_dropped(cudaq, tmp):
+    write(tmp / "all", f"a: {answer()}\r\n\r\na: no newlineb: {answer()}\n\x1b[1mc: {answer()}\n")
+    summary = cudaq.json("fleet", "all", cwd=tmp, status=1)
+    assert [entry["host"] for entry in summary["silent"]] == ["all:3", "all:4"]
+    assert summary["versions"] == [{"version": "580.142", "hosts": 1}]
 
 
 def test_two_answers_of_one_host_are_not_chosen_from(cudaq, tmp):
