@@ -1,5 +1,6 @@
 """The DaemonSet's containers as plain processes, with their users, mounts and configuration."""
 import contextlib
+import re
 import subprocess
 
 import pytest
@@ -26,6 +27,21 @@ def test_nothing_is_privileged():
         assert context["capabilities"] == {"drop": ["ALL"]} and context["readOnlyRootFilesystem"]
         assert all(mount["readOnly"] for mount in container["volumeMounts"]
                    if mount["name"] == "host")
+
+
+@pytest.mark.unsanitized
+def test_the_image_has_each_library_that_is_linked_or_opened(cudaq):
+    def debian_package(soname):
+        return re.sub(r"(?<=\d)\.so\.", "-", soname).replace(".so.", "")
+
+    linked = subprocess.check_output(["readelf", "--dynamic", *cudaq.prefix.glob("bin/*"),
+                                      *cudaq.prefix.glob("libexec/cudaq/cudaq-*")], text=True)
+    source = "".join(path.read_text() for path in REPOSITORY.glob("daemon/worker/**/*.c"))
+    sonames = re.findall(r"NEEDED.*\[(lib.+)\]", linked) + re.findall(r'dlopen\("(.+)"', source)
+    in_every_base = {"libc6", "libdl2", "libm6", "libpthread0", "libz1"}
+    last_stage = (REPOSITORY / "packaging/kubernetes/Containerfile").read_text().split("FROM")[-1]
+    assert {debian_package(soname) for soname in sonames} - in_every_base == {
+        word for word in last_stage.split() if word.startswith("lib")}
 
 
 def argv_in(container, command, machine, volumes):
