@@ -149,7 +149,8 @@ def test_the_output_of_a_parallel_shell(cudaq, tmp, tool, files):
 
 
 def test_interleaved_answers_of_many_lines_through_a_pipe(cudaq):
-    versions = {**{f"gpu{number}.example.org": "580.142" for number in range(1500)}, "fd00::7": "470"}
+    versions = {f"gpu{number}.example.org": "580.142" for number in range(1500)}
+    versions["fd00::7"] = "470"
     lines = [[f"{host}: {line}\n" for line in json.dumps(json.loads(answer(
         version, next_kernel={"disk_version": None}, pad="x" * 1000)), indent=2).splitlines()]
         for host, version in versions.items()]
