@@ -2,15 +2,14 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/vfio.h"
 
 #define ANSWER_SIZE_MAX (1024 * 1024)
 
 static bool gpu_is_reserved(struct span gpu)
 {
     const void *mark = pool_mark();
-    const char *driver = member_text(gpu, "driver");
-    bool reserved = driver && (strstr(driver, "vfio") || text_equal(driver, "pci-stub"));
+    bool reserved = pci_driver_is_for_guests(member_text(gpu, "driver"));
 
     pool_release(mark);
     return reserved;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "common/vfio.h"
 
 #define DEVICES_DIR "/sys/bus/pci/devices"
 #define VENDOR_NVIDIA "0x10de"
@@ -81,8 +82,7 @@ size_t pci_count_reserved(const struct pci_bus *bus)
     size_t count = 0;
 
     ARRAY_FOR_EACH (gpu, bus->gpus)
-        count +=
-            gpu->driver && (strstr(gpu->driver, "vfio") || text_equal(gpu->driver, "pci-stub"));
+        count += pci_driver_is_for_guests(gpu->driver);
     return count;
 }
 
@@ -94,7 +94,7 @@ bool pci_all_taken(const struct pci_bus *bus)
 bool pci_any_asleep(const struct pci_bus *bus)
 {
     ARRAY_FOR_EACH (gpu, bus->gpus)
-        if (gpu->asleep && !(gpu->driver && strstr(gpu->driver, "vfio")))
+        if (gpu->asleep && !pci_driver_is_for_guests(gpu->driver))
             return true;
     return false;
 }
