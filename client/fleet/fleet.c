@@ -27,16 +27,15 @@ static bool is_version(const char *text)
 static int fleet_check(const struct invocation *invocation)
 {
     static const char *const for_one_machine[] = {"root", "env", "socket"};
-    static const char *const for_server[] = {"token-file", "ca-file",  "match",  "host-label",
-                                             "max-age",    "lookback", "timeout"};
+    static const char *const for_server[] = {"token-file", "ca-file", "match",
+                                             "host-label", "max-age", "lookback"};
     const char *minimum = json_get_string(invocation->local, "min-driver");
     bool has_server = json_get(invocation->local, "prometheus");
 
     for (size_t i = 0; i < LENGTH(for_one_machine); i++)
         if (json_get(invocation->local, for_one_machine[i]))
-            return cli_fail(EXIT_USAGE,
-                            "fleet takes no --%s: it only reads what hosts have reported",
-                            for_one_machine[i]);
+            cli_warn("fleet ignores --%s: it only reads what hosts have reported",
+                     for_one_machine[i]);
     if (has_server == (invocation->extras.count > 0))
         return cli_fail(EXIT_USAGE, "fleet needs either files or --prometheus URL");
     if (json_get_bool(invocation->local, "watch") &&

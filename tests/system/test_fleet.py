@@ -220,6 +220,13 @@ def test_a_terminal_gets_short_lists(cudaq, tmp, args, rows):
     assert cudaq("fleet", tmp).stdout.count("is empty") == 25
 
 
+@pytest.mark.parametrize("option", ["--root=/", "--env=A=b", "--socket=s", "--timeout=3"])
+def test_options_for_all_commands_are_accepted(cudaq, tmp, option):
+    done = cudaq("fleet", option, write(tmp / "a", answer()), status=0)
+    assert "580.142" in done.stdout
+    assert ("ignores" in done.stderr) == (option != "--timeout=3")
+
+
 def test_watch(cudaq, tmp):
     write(tmp / "a", answer())
     with cudaq.watch("fleet", "--json", tmp) as watch:
@@ -234,8 +241,6 @@ def test_watch(cudaq, tmp):
     (["a", "a.json"], "second file"), (["a", "--min-driver", "r580"], "--min-driver"),
     (["a", "--min-driver", ""], "--min-driver"), (["a", "--max-age", "3"], "needs --prometheus"),
     (["-", "--watch"], "standard input"),
-    (["a", "--root", "/"], "takes no --root"), (["a", "--env", "A=b"], "takes no --env"),
-    (["a", "--socket", "s"], "takes no --socket"), (["a", "--timeout", 3], "needs --prometheus"),
     (["--prometheus", "127.0.0.1:0"], "http://"), (["--prometheus", "file:///a"], "http://"),
     *((["--prometheus", "http://127.0.0.1:0", option, value], words) for option, value, words in [
         ("--host-label", "a)", "label's name"), ("--token-file", "missing", "cannot read"),
