@@ -182,6 +182,19 @@ const struct component *catalog_find(const char *name, enum kind kind)
     return NULL;
 }
 
+const struct component *library_front(const struct component *part)
+{
+    const char *underscore = strchr(part->name, '_');
+
+    if (!underscore || part->kind != KIND_LIBRARY || part->package->family != FAMILY_ADDON ||
+        strchr(part->sonames, ' '))
+        return NULL;
+
+    const struct component *front =
+        catalog_find(pool_strndup(part->name, (size_t)(underscore - part->name)), KIND_LIBRARY);
+    return front == part ? NULL : front;
+}
+
 /* The fewest insertions, deletions, replacements and swaps of neighbours that turn @a into @b. */
 static size_t edit_distance(const char *a, const char *b)
 {

@@ -36,6 +36,8 @@ struct package {
     const char *release_key; /* Its object in a toolkit's version.json. */
     const char *variable;    /* Names a prefix of its own. */
     const char *cupy_name;   /* Its directory in CuPy's cuda_lib tree, and its key in pins. */
+    const char *series;      /* Which of an add-on's sonames pip or conda have, if not all. */
+    const char *since;       /* The release of CUDA that brought it, if that is recent. */
     bool numbered_as_cuda;   /* Its version starts with the toolkit's major and minor. */
     bool conda_splits;       /* Headers are in its "-dev" and archives in its "-static". */
 };
@@ -90,6 +92,11 @@ struct component {
     const char *aliases;
     const char *dirs; /* Where it lies below a prefix, before the usual places of its kind. */
     unsigned flags;
+
+    /* For install hints, where the newest release of its package does not simply have it. */
+    const char *conda;        /* The package to advise in place of the usual one; "" for none. */
+    const char *last_release; /* The last release of CUDA that has it. */
+    int wheels_since;         /* The first CUDA major whose wheels have it. */
 };
 
 /* Every component, in a stable order. Returns NULL past the last. */
@@ -132,6 +139,9 @@ majors_t library_soname_majors(const struct component *library, const char *sona
 
 /* @library's known sonames for any of @majors, newest first. Some are patterns, ending in "*". */
 struct strings library_sonames(const struct component *library, majors_t majors);
+
+/* For a part that only one series of its add-on has, such as cudnn_ops_infer, that add-on. */
+const struct component *library_front(const struct component *part);
 
 /* The name that the linker uses, such as "libcublas.so". */
 const char *library_link_name(const struct component *library);

@@ -6,6 +6,7 @@
 #define LIBRARY(name, ...) RENAMED(name, "lib" name, __VA_ARGS__)
 
 #define CUPTI_DIRS .dirs = "extras/CUPTI/lib64"
+#define CUPTI_PART CUPTI_DIRS, .conda = "cuda-cupti-dev=12-"
 #define CUTENSOR_DIRS .dirs = "lib/1? lib/*-linux-gnu/libcutensor/1?"
 #define CUDNN_NEEDS \
     "?cublasLt ?nvrtc ?cudnn_graph ?cudnn_ops ?cudnn_cnn ?cudnn_adv ?cudnn_heuristic " \
@@ -70,11 +71,12 @@ const struct component catalog_libraries[] = {
     LIBRARY("cufile_rdma",    cufile,     "1", "cufile"),
     LIBRARY("cupti",          cupti,      "#=12- #.*=10-11", NULL, "cuptiGetVersion", CALL_NUMBER,
             CUPTI_DIRS, .flags = REPORTS_API | NAME_MISLEADS | NEEDS_DRIVER),
-    LIBRARY("nvperf_host",    cupti,      NULL, CUPTI_DIRS),
-    LIBRARY("nvperf_target",  cupti,      NULL, CUPTI_DIRS),
-    LIBRARY("checkpoint",     cupti,      NULL, CUPTI_DIRS),
-    LIBRARY("pcsamplingutil", cupti,      NULL, CUPTI_DIRS),
-    LIBRARY("nvToolsExt",     nvtx,       "1=10-12", .aliases = "nvtx", .flags = NAME_MISLEADS),
+    LIBRARY("nvperf_host",    cupti,      NULL, CUPTI_PART),
+    LIBRARY("nvperf_target",  cupti,      NULL, CUPTI_PART),
+    LIBRARY("checkpoint",     cupti,      NULL, CUPTI_PART),
+    LIBRARY("pcsamplingutil", cupti,      NULL, CUPTI_PART),
+    LIBRARY("nvToolsExt",     nvtx,       "1=10-12", .aliases = "nvtx", .flags = NAME_MISLEADS,
+            .last_release = "12.8"),
     LIBRARY("nvtx3interop",   nvtx,       "1=12-", .flags = NAME_MISLEADS),
     LIBRARY("cudla",          cudla,      "1", .flags = NAME_MISLEADS),
 
@@ -88,8 +90,8 @@ const struct component catalog_libraries[] = {
     LIBRARY("cudnn_heuristic", cudnn,      "9", "cudnn_graph"),
     LIBRARY("cudnn_engines_precompiled", cudnn,      "9", "cudnn_graph"),
     LIBRARY("cudnn_engines_runtime_compiled", cudnn,      "9", "cudnn_graph"),
-    LIBRARY("cudnn_engines_tensor_ir", cudnn,      "9", "cudnn_graph"),
-    LIBRARY("cudnn_ext",      cudnn,      "9"),
+    LIBRARY("cudnn_engines_tensor_ir", cudnn,      "9", "cudnn_graph", .wheels_since = 12),
+    LIBRARY("cudnn_ext",      cudnn,      "9", .wheels_since = 12),
     LIBRARY("cudnn_ops_infer", cudnn,      "8"),
     LIBRARY("cudnn_ops_train", cudnn,      "8"),
     LIBRARY("cudnn_cnn_infer", cudnn,      "8"),
@@ -103,16 +105,19 @@ const struct component catalog_libraries[] = {
     LIBRARY("cutensor",       cutensor,   "2 1", "cublasLt", "cutensorGetVersion", CALL_GIVES_CODE,
             CUTENSOR_DIRS),
     LIBRARY("cutensorMg",     cutensor,   "2 1", "cublasLt cutensor", CUTENSOR_DIRS),
-    LIBRARY("cutensorMp",     cutensor,   "2", "cublasLt cudart nccl cutensor", CUTENSOR_DIRS),
+    LIBRARY("cutensorMp",     cutensor,   "2", "cublasLt cudart nccl cutensor", CUTENSOR_DIRS,
+            .wheels_since = 12),
     LIBRARY("cusparseLt",     cusparselt, "0", NULL, "cusparseLtGetProperty", CALL_PROPERTY,
             .dirs = "lib/*-linux-gnu/libcusparseLt/1?"),
     LIBRARY("cudss",          cudss,      "1 0", "cublasLt cublas ?nvrtc",
             "cudssGetProperty", CALL_PROPERTY, .dirs = "lib/*-linux-gnu/libcudss/1?"),
-    LIBRARY("mathdx",         mathdx,     "0", "nvrtc", "mathdxGetVersionEx", CALL_TRIPLE),
+    LIBRARY("mathdx",         mathdx,     "0", "nvrtc", "mathdxGetVersionEx", CALL_TRIPLE,
+            .conda = "libmathdx0"),
     LIBRARY("cublasmp",       cublasmp,   "0", "cublasLt cublas", "cublasMpGetVersion", CALL_CODE),
     LIBRARY("cufftMp",        cufftmp,    "12=13 11=12", "nvshmem_host",
             "cufftGetProperty", CALL_PROPERTY, .flags = DEEP_BIND),
-    LIBRARY("cusolverMp",     cusolvermp, "0", "cublas cudart cusolver nccl"),
+    LIBRARY("cusolverMp",     cusolvermp, "0", "cublas cudart cusolver nccl",
+            .conda = "libcusolvermp0"),
     LIBRARY("nvshmem_host",   nvshmem,    "3", NULL,
             "nvshmemx_vendor_get_version_info", CALL_TRIPLE, .aliases = "nvshmem",
             .dirs = "lib/*-linux-gnu/nvshmem/1?"),

@@ -1,4 +1,4 @@
-/* Telling people why a search ended as it did, and what to do about a miss. */
+/* Telling people why a search ended as it did. */
 #include <string.h>
 
 #include "resolve/question.h"
@@ -44,116 +44,6 @@ struct steps item_steps(struct resolver *resolver, const struct item *item)
     return steps;
 }
 
-static bool prefers_conda(struct resolver *resolver)
-{
-    const struct python *python = resolver_chosen_python(resolver);
-    struct places sites = stage_places(resolver, STAGE_CHOSEN_WHEELS);
-
-    ARRAY_FOR_EACH (site, sites)
-        if (view_exists(resolver->view, path_join((*site)->path, "nvidia")))
-            return false;
-    return stage_places(resolver, STAGE_CONDA).count && !(python && python->is_venv);
-}
-
-static const char *conda_command(const struct component *component, int major, const char *series)
-{
-    const struct package *package = component->package;
-    struct strings names = words_spell(package->conda, majors_of(major));
-    const char *ending = component->kind == KIND_HEADER   ? "-dev"
-                         : component->kind == KIND_STATIC ? "-static"
-                                                          : "";
-
-    if (!names.count)
-        return NULL;
-    if (major && major < 12 && package->family == FAMILY_TOOLKIT)
-        return component->kind == KIND_LIBRARY
-                   ? pool_printf("conda install -c conda-forge cudatoolkit=%d", major)
-                   : NULL;
-    return pool_printf("conda install -c conda-forge %s%s%s%s", names.items[0],
-                       package->conda_splits ? ending : "",
-                       series ? pool_printf("=%s", series) : "",
-                       major ? pool_printf(" cuda-version=%d", major) : "");
-}
-
-static const char *pip_command(const struct component *component, int major, const char *series)
-{
-    struct strings names =
-        words_spell(component->package->pip, majors_of(major ? major : MAJOR_NEWEST));
-
-    if (!names.count || component->flags & NOT_IN_WHEELS)
-        return NULL;
-    return series ? pool_printf("pip install '%s==%s.*'", names.items[0], series)
-                  : pool_printf("pip install %s", names.items[0]);
-}
-
-/* @series, such as "8", is how the version must start. It may be NULL. */
-static const char *install_advice(struct resolver *resolver, const struct component *component,
-                                  int major, const char *series)
-{
-    enum family family = component->package->family;
-
-    if (family == FAMILY_DRIVER)
-        return "It comes with the NVIDIA driver. Install that; in a container, start the container "
-               "with GPU access instead. `cudaq driver` says more.";
-    if (family == FAMILY_ROCM)
-        return "Install ROCm, or set ROCM_HOME to where it is.";
-    if (major && component->kind == KIND_LIBRARY &&
-        !library_sonames(component, majors_of(major)).count)
-        return pool_printf("CUDA %d is not known to have %s.", major, component->name);
-
-    const char *conda = conda_command(component, major, series);
-    const char *pip = pip_command(component, major, series);
-    const char *other = family == FAMILY_TOOLKIT
-                            ? pool_printf("the CUDA%s Toolkit from "
-                                          "https://developer.nvidia.com/cuda-toolkit-archive",
-                                          major ? pool_printf(" %d", major) : "")
-                            : "NVIDIA's own package of it";
-    if (conda && prefers_conda(resolver))
-        return pool_printf("To install it: %s", conda);
-    if (pip && resolver_chosen_python(resolver))
-        return pool_printf("To install it: %s", pip);
-    return pip ? pool_printf("Install %s, or in a Python environment: %s", other, pip)
-               : pool_printf("Install %s.", other);
-}
-
-const char *resolver_install_advice(struct resolver *resolver, const struct component *component,
-                                    int major)
-{
-    return install_advice(resolver, component, major, NULL);
-}
-
-/* For a part that only one major of its add-on has, such as cudnn_ops_infer, the add-on. */
-static const struct component *front_of(const struct component *part)
-{
-    const char *underscore = strchr(part->name, '_');
-
-    if (!underscore || part->kind != KIND_LIBRARY || part->package->family != FAMILY_ADDON ||
-        strchr(part->sonames, ' '))
-        return NULL;
-
-    const struct component *front =
-        catalog_find(pool_strndup(part->name, (size_t)(underscore - part->name)), KIND_LIBRARY);
-    return front == part ? NULL : front;
-}
-
-static const char *request_series(const struct request *request)
-{
-    const struct component *component = request->component;
-
-    if (request->pin)
-        return request->pin->version;
-    if (request->series)
-        return request->series;
-    if (request->release && component->package->numbered_as_cuda)
-        return request->release;
-    if (request->file_name && component->package->family == FAMILY_ADDON)
-        return library_file_numbers(component, request->file_name);
-
-    if (front_of(component))
-        return component->sonames;
-    return NULL;
-}
-
 static void add_files_met(struct resolver *resolver, const struct item *item, struct strings *lines)
 {
     struct steps steps = item_steps(resolver, item);
@@ -172,7 +62,7 @@ static void add_other_generation(struct resolver *resolver, const struct item *i
                                  struct strings *lines)
 {
     const struct component *part = item->component;
-    const struct component *front = front_of(part);
+    const struct component *front = library_front(part);
 
     if (!front)
         return;
@@ -258,7 +148,6 @@ const char *item_hint(struct resolver *resolver, const struct answer *answer,
     add_files_met(resolver, item, &lines);
     add_other_generation(resolver, item, &lines);
     add_hollow_wheels(resolver, item, &lines);
-    ARRAY_PUSH(lines, install_advice(resolver, item->component, major ? major : answer->cuda,
-                                     request_series(request)));
+    ARRAY_PUSH(lines, request_advice(resolver, request, major ? major : answer->cuda));
     return strings_join(lines, "\n");
 }

@@ -70,6 +70,9 @@ const char *request_reservation(struct resolver *resolver, const struct request 
 const struct copy *request_find(struct resolver *resolver, const struct request *request,
                                 majors_t majors);
 
+/* advice.c: one line on how to get what @request missed, for the CUDA @major or, if 0, for any. */
+const char *request_advice(struct resolver *resolver, const struct request *request, int major);
+
 /* pins.c */
 
 /* Reads the pins that the query names. Returns false after call_fail(). */

@@ -206,6 +206,10 @@ const char *item_hint(struct resolver *resolver, const struct answer *answer,
 const char *resolver_install_advice(struct resolver *resolver, const struct component *component,
                                     int major);
 
+/* The same for a library that must have @soname, which the newest release may lack. */
+const char *resolver_soname_advice(struct resolver *resolver, const struct component *library,
+                                   const char *soname, int major);
+
 /* What is wrong with the variables that were consulted so far or, with @all, with any of them. */
 struct warnings resolver_variable_warnings(struct resolver *resolver, bool all);
 

@@ -100,7 +100,7 @@ static const char *file_objection(const struct component *component, const struc
     if (!S_ISREG(stat->st_mode))
         return "is not a file";
     if (component->kind == KIND_PROGRAM && !(stat->st_mode & 0111))
-        return "is not executable";
+        return REASON_NOT_EXECUTABLE;
 
     /* An image that was built with the driver mounted keeps the mount points. */
     return component_is_driver(component) && !stat->st_size ? "is empty" : NULL;

@@ -3,6 +3,8 @@
 
 #include "resolve/resolver.h"
 
+#define REASON_NOT_EXECUTABLE "is not executable"
+
 struct scan {
     const struct component *component;
     const enum stage *stage; /* What is left of the route. */
