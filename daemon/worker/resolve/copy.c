@@ -247,6 +247,11 @@ const struct copy *copy_new(struct resolver *resolver, const struct component *c
     return copy;
 }
 
+bool copy_is_last_resort(const struct copy *copy)
+{
+    return copy->notes->is_empty && copy->component->kind != KIND_HEADER;
+}
+
 const struct copy *resolver_identify(struct resolver *resolver, const char *path)
 {
     const struct object *object = loader_examine(resolver->loader, path);

@@ -1,4 +1,4 @@
-/* The "list" method: every copy of every component, by installation. */
+/* The "list" method: every usable copy of every component, by installation. */
 #include "resolve/render.h"
 #include "resolve/resolver.h"
 
@@ -57,12 +57,23 @@ static void render_group(cJSON *array, struct resolver *resolver, const struct g
         render_copy(json_push_object(components), resolver, (*copy)->component, *copy, NULL);
 }
 
+static void warn_of_empty_files(struct warnings *warnings, struct steps steps, majors_t majors)
+{
+    ARRAY_FOR_EACH (step, steps) {
+        const struct copy *copy = step->copy;
+        if (copy && copy->notes->is_empty && copy->majors & majors)
+            warnings_add(warnings, "empty-file", NULL, "Install it again.", "%s is empty%s.",
+                         copy->notes->file, copy_is_last_resort(copy) ? ", and is left out" : "");
+    }
+}
+
 static cJSON *list_run(struct call *call)
 {
     struct query query = query_from_call(call);
     struct resolver *resolver = resolver_new(call);
     const struct component *component;
     struct groups groups = {0};
+    struct answer overall = {0};
     majors_t majors;
     enum kind kind;
 
@@ -76,6 +87,7 @@ static cJSON *list_run(struct call *call)
         ARRAY_FOR_EACH (copy, copies)
             if ((*copy)->majors & majors)
                 groups_add(&groups, *copy, (*copy)->notes->place->rank);
+        warn_of_empty_files(&overall.warnings, resolver_steps(resolver, component), majors);
     }
     if (groups.all.count)
         qsort(groups.all.items, groups.all.count, sizeof(*groups.all.items), groups_compare);
@@ -84,7 +96,7 @@ static cJSON *list_run(struct call *call)
     cJSON *installations = cJSON_AddArrayToObject(result, "installations");
     ARRAY_FOR_EACH (group, groups.all)
         render_group(installations, resolver, *group);
-    render_warnings(result, resolver, NULL);
+    render_warnings(result, resolver, &overall);
     return result;
 }
 

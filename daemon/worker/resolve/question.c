@@ -201,11 +201,6 @@ const char *request_objection(struct resolver *resolver, const struct request *r
     return request->pin ? pin_objection(resolver, request->pin, copy) : NULL;
 }
 
-bool copy_is_last_resort(const struct copy *copy)
-{
-    return copy->notes->is_empty && copy->component->kind != KIND_HEADER;
-}
-
 /* A minor chooses only among the toolkits that nothing of the caller's names. */
 const char *request_reservation(struct resolver *resolver, const struct request *request,
                                 const struct copy *copy)

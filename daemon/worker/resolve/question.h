@@ -56,9 +56,6 @@ bool component_is_bound(const struct component *component);
 const char *request_objection(struct resolver *resolver, const struct request *request,
                               const struct copy *copy);
 
-/* Whether @copy is an empty file that serves only if no other does. A header is just a marker. */
-bool copy_is_last_resort(const struct copy *copy);
-
 /* Why @request would rather have a later copy than @copy, which suits it; or NULL. */
 const char *request_reservation(struct resolver *resolver, const struct request *request,
                                 const struct copy *copy);

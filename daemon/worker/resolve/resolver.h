@@ -127,6 +127,9 @@ const struct copy *copy_new(struct resolver *resolver, const struct component *c
                             const struct place *place, const char *path,
                             const struct object *object);
 
+/* Whether @copy is an empty file that serves only if no other does. A header is just a marker. */
+bool copy_is_last_resort(const struct copy *copy);
+
 /* Follows links and shell wrappers from the program at @path. Returns a real path, or NULL. */
 const char *program_target(struct resolver *resolver, const char *path);
 

@@ -263,7 +263,13 @@ struct copies scan_copies(struct resolver *resolver, struct scan *scan)
 
 struct copies resolver_copies(struct resolver *resolver, const struct component *component)
 {
-    return scan_copies(resolver, scan_of(resolver, component));
+    struct copies all = scan_copies(resolver, scan_of(resolver, component));
+    struct copies usable = {0};
+
+    ARRAY_FOR_EACH (copy, all)
+        if (!copy_is_last_resort(*copy))
+            ARRAY_PUSH(usable, *copy);
+    return usable;
 }
 
 struct steps resolver_steps(struct resolver *resolver, const struct component *component)

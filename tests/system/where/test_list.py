@@ -2,7 +2,7 @@
 import pytest
 
 from fakes import elf, layouts
-from harness.tree import LIBDIR
+from harness.tree import LIBDIR, warnings_of
 
 SITE = "/venv/lib/python3.12/site-packages"
 
@@ -47,6 +47,22 @@ def test_text(machine):
         "  cudart  library  12.4.127  nvidia/cuda_runtime/lib/libcudart.so.12\n\n"
         "/usr  system\n"
         f"  cuda  library  -  {LIBDIR[4:]}/libcuda.so.1\n")
+
+
+@pytest.mark.parametrize("name, kind, file", [
+    ("nvcc", "program", "bin/nvcc"), ("device", "bitcode", "nvvm/libdevice/libdevice.10.bc"),
+    ("cudadevrt", "static", "lib64/libcudadevrt.a")])
+def test_an_empty_file_is_left_out_with_a_warning(tree, name, kind, file):
+    layouts.toolkit(tree / "opt/cuda", 13)
+    empty = layouts.toolkit(tree / "usr/local/cuda", 12) / file
+    empty.write_text("")
+
+    result = tree.json("list", f"--kind={kind}")
+    assert [part["path"] for one in result["installations"] for part in one["components"]
+            if part["name"] == name] == [f"/opt/cuda/{file}"]
+    assert warnings_of(result)["empty-file"]["message"] == (
+        f"{tree.inside(empty.resolve())} is empty, and is left out.")
+    assert tree.json("list", "--cuda=13")["warnings"] == []
 
 
 def test_nothing_installed(tree):
