@@ -78,7 +78,7 @@ struct component {
      */
     const char *file;
 
-    const char *sonames; /* What follows ".so.", newest first. NULL if nothing does. */
+    const char *sonames; /* What follows ".so.", the current one first. NULL if nothing does. */
     const char *needs;   /* Libraries to load first, in order. "?" marks those opened on demand. */
     const char *function;
     enum version_call call;
@@ -137,7 +137,7 @@ const char *library_soname_of(const struct component *library, const char *file_
 /* The majors that have @library under @soname; MAJORS_ANY for a soname that does not tell. */
 majors_t library_soname_majors(const struct component *library, const char *soname);
 
-/* @library's known sonames for any of @majors, newest first. Some are patterns, ending in "*". */
+/* @library's known sonames for any of @majors, the current first. Patterns end in "*". */
 struct strings library_sonames(const struct component *library, majors_t majors);
 
 /* For a part that only one series of its add-on has, such as cudnn_ops_infer, that add-on. */

@@ -53,7 +53,7 @@ const struct component catalog_files[] = {
     STATIC("cusparse_static",      cusparse, .flags = NOT_IN_WHEELS),
     STATIC("nppc_static",          npp, .flags = NOT_IN_WHEELS),
     STATIC("nvjpeg_static",        nvjpeg, .flags = NOT_IN_WHEELS),
-    STATIC("nvptxcompiler_static", nvcc, .flags = NOT_IN_WHEELS),
+    STATIC("nvptxcompiler_static", ptxcompiler, NULL),
 
     ROW(BITCODE, "device",         nvvm,    "libdevice.10.bc",
         .dirs = "nvvm/libdevice lib/nvidia-cuda-toolkit/libdevice"),

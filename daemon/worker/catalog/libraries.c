@@ -48,7 +48,7 @@ const struct component catalog_libraries[] = {
     LIBRARY("cufft",          cufft,      "12=13 11=12 10=10-11", "?nvJitLink ?nvrtc",
             "cufftGetProperty", CALL_PROPERTY),
     LIBRARY("cufftw",         cufft,      "12=13 11=12 10=10-11", "cufft"),
-    LIBRARY("curand",         curand,     "10", NULL, "curandGetProperty", CALL_PROPERTY),
+    LIBRARY("curand",         curand,     "10 11", NULL, "curandGetProperty", CALL_PROPERTY),
     LIBRARY("cusolver",       cusolver,   "12=13 11=11-12 10=10-11",
             "nvJitLink cusparse=12- cublasLt cublas", "cusolverGetProperty", CALL_PROPERTY),
     LIBRARY("cusolverMg",     cusolver,   "12=13 11=11-12 10=10-11", "nvJitLink cublasLt cublas"),

@@ -50,6 +50,12 @@ def test_cccl_has_a_level_and_a_version_of_its_own(tree):
     assert (item["path"], item["version"], item["cuda"]) == ("/opt/cuda/include/cccl", "3.0.1", 13)
 
 
+@pytest.mark.parametrize("soname", ["libcurand.so.10", "libcurand.so.11"])
+def test_each_soname_is_tried_in_a_system_directory(tree, soname):
+    elf.library(tree / LIBDIR / soname, soname)
+    assert tree.item("curand")["real_path"] == f"/{LIBDIR}/{soname}"
+
+
 def test_an_empty_lib64_does_not_hide_lib_or_targets(tree):
     (tree / "a/lib64").mkdir(parents=True)
     layouts.library(tree / "a/lib", "cudart", 12)

@@ -54,6 +54,18 @@ def test_real_names_that_mislead(tree):
     assert versions() == ["12.4.127", None, "1.9.1.3"]
 
 
+def test_the_ptx_compiler_has_a_package_of_its_own(tree):
+    site = layouts.venv(tree / "venv")
+    archive = write(site / "nvidia/cu13/lib/libnvptxcompiler_static.a", "!<arch>\n")
+    layouts.record_wheel(site, "nvidia-nvptxcompiler", "13.5.79", [archive])
+    assert version(tree, "nvptxcompiler_static", VIRTUAL_ENV="/venv") == "13.5.79"
+
+    layouts.conda(tree / "conda", 12)
+    archive = write(tree / "conda/lib/libnvptxcompiler_static.a", "!<arch>\n")
+    layouts.record_conda(tree / "conda", "libnvptxcompiler-dev", "12.4.131", [archive])
+    assert version(tree, "nvptxcompiler_static", CONDA_PREFIX="/conda") == "12.4.131"
+
+
 def test_roots(tree):
     prefix = layouts.toolkit(tree / "usr/local/cuda", 11, release_file=False)
     assert version(tree, "toolkit") == "11.8"
