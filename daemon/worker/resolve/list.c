@@ -14,6 +14,14 @@ struct groups {
     struct map by_installation;
 };
 
+/* A wheel cannot hold links, so some have one library under each of its three names. */
+static bool copy_repeats(const struct copy *copy, const struct copy *earlier)
+{
+    return copy->object && copy->installation->type == INSTALLATION_WHEELS &&
+           text_equal(copy->soname, earlier->soname) &&
+           text_equal(path_parent(copy->path), path_parent(earlier->path));
+}
+
 static void groups_add(struct groups *groups, const struct copy *copy, size_t rank)
 {
     const char *key = pool_printf("%d %s", copy->installation->type, copy->installation->path);
@@ -25,6 +33,9 @@ static void groups_add(struct groups *groups, const struct copy *copy, size_t ra
         map_put(&groups->by_installation, key, group);
         ARRAY_PUSH(groups->all, group);
     }
+    ARRAY_FOR_EACH (earlier, group->copies)
+        if (copy_repeats(copy, *earlier))
+            return;
     group->rank = MINIMUM(group->rank, rank);
     ARRAY_PUSH(group->copies, copy);
 }

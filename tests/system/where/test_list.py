@@ -65,6 +65,18 @@ def test_an_empty_file_is_left_out_with_a_warning(tree, name, kind, file):
     assert tree.json("list", "--cuda=13")["warnings"] == []
 
 
+def test_a_wheels_copies_of_one_library_are_listed_once(tree):
+    site = layouts.venv(tree / "venv")
+    for ending in ("", ".3", ".3.9.1"):
+        elf.library(site / f"nvidia/nvshmem/lib/libnvshmem_host.so{ending}", "libnvshmem_host.so.3")
+    for ending in "89":
+        elf.library(site / f"nvidia/cudnn/lib/libcudnn.so.{ending}", f"libcudnn.so.{ending}")
+    (wheels,) = installations(tree)
+    assert [part["path"] for part in wheels["components"]] == [
+        f"{SITE}/nvidia/{path}" for path in ("cudnn/lib/libcudnn.so.9", "cudnn/lib/libcudnn.so.8",
+                                             "nvshmem/lib/libnvshmem_host.so.3")]
+
+
 def test_nothing_installed(tree):
     done = tree.run("list", status=1)
     assert done.stdout == "" and "nothing was found" in done.stderr
