@@ -14,9 +14,13 @@ cc -x c - -x none "$library" -I "$headers" -o "$program" <<'END'
 int main(void)
 {
     int version;
+    int status = cudaRuntimeGetVersion(&version);
 
-    return cudaRuntimeGetVersion(&version) ||
-           printf("CUDA %d.%d\n", version / 1000, version % 1000 / 10) < 0;
+    if (status)
+        fprintf(stderr, "cudaRuntimeGetVersion failed with error %d\n", status);
+    else
+        printf("CUDA %d.%d\n", version / 1000, version % 1000 / 10);
+    return status ? 1 : 0;
 }
 END
 cudaq exec cudart -- "$program"

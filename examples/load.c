@@ -11,15 +11,18 @@ int main(void)
     struct cudaq_client *client;
     int (*get_version)(int *);
     void *runtime;
-    int version = 0;
+    int version;
+    int status = -1;
 
     if (cudaq_client_new(&client) < 0)
         return 1;
     if (cudaq_client_load(client, "cudart", 0, &runtime) < 0 ||
         cudaq_client_symbol(client, runtime, "cudaRuntimeGetVersion", (void **)&get_version) < 0)
         fprintf(stderr, "%s\n", cudaq_client_error(client));
-    else if (get_version(&version) == 0)
+    else if ((status = get_version(&version)))
+        fprintf(stderr, "cudaRuntimeGetVersion failed with error %d\n", status);
+    else
         printf("CUDA %d.%d\n", version / 1000, version % 1000 / 10);
     cudaq_client_free(client);
-    return version ? 0 : 1;
+    return status ? 1 : 0;
 }

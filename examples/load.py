@@ -17,5 +17,6 @@ def load(name: str) -> ctypes.CDLL:
 
 
 version = ctypes.c_int()
-load("cudart").cudaRuntimeGetVersion(ctypes.byref(version))
+if status := load("cudart").cudaRuntimeGetVersion(ctypes.byref(version)):
+    sys.exit(f"cudaRuntimeGetVersion failed with error {status}")
 print(f"CUDA {version.value // 1000}.{version.value % 1000 // 10}")
