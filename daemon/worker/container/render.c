@@ -1,5 +1,7 @@
 #include "container/render.h"
 
+#include "resolve/render.h"
+
 struct plan *plan_from_params(struct call *call, struct devices *chosen)
 {
     unsigned flags = json_get_bool(call->params, "no_probe") ? DRIVER_NO_PROBE : 0;
@@ -24,15 +26,7 @@ cJSON *plan_result(const struct plan *plan)
                     plan->ok ? plan->version ?: plan->driver->kernel_version : NULL);
     json_add_string(result, "message", plan->ok ? NULL : plan->verdict.message);
     json_add_string(result, "fix", plan->ok ? NULL : plan->verdict.fix);
-
-    cJSON *warnings = cJSON_AddArrayToObject(result, "warnings");
-    ARRAY_FOR_EACH (warning, plan->warnings) {
-        cJSON *entry = json_push_object(warnings);
-
-        json_add_string(entry, "id", warning->id);
-        json_add_string(entry, "message", warning->message);
-        json_add_string(entry, "fix", warning->fix);
-    }
+    render_each_warning(cJSON_AddArrayToObject(result, "warnings"), plan->warnings);
     return result;
 }
 

@@ -70,7 +70,7 @@ void render_item(cJSON *items, struct resolver *resolver, const struct answer *a
         render_steps(cJSON_AddArrayToObject(object, "searched"), resolver, item);
 }
 
-static void render_each_warning(cJSON *array, struct warnings warnings)
+void render_each_warning(cJSON *array, struct warnings warnings)
 {
     ARRAY_FOR_EACH (warning, warnings) {
         cJSON *object = json_push_object(array);

@@ -11,5 +11,8 @@ void render_copy(cJSON *object, struct resolver *resolver, const struct componen
 void render_item(cJSON *items, struct resolver *resolver, const struct answer *answer,
                  const struct item *item, bool explain);
 
+/* Appends each of @warnings to @array. */
+void render_each_warning(cJSON *array, struct warnings warnings);
+
 /* Adds "warnings": those about the variables consulted so far, then those of @answer, if any. */
 void render_warnings(cJSON *result, struct resolver *resolver, const struct answer *answer);
