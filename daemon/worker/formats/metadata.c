@@ -1,21 +1,12 @@
 #include "formats/metadata.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "common/text.h"
 #include "common/version.h"
+#include "formats/python.h"
 
 #define FIELD "Requires-Dist:"
-
-static const char *name_normalise(const char *text, size_t size)
-{
-    char *name = pool_strndup(text, size);
-
-    for (char *at = name; *at; at++)
-        *at = strchr("_.", *at) ? '-' : (char)tolower((unsigned char)*at);
-    return name;
-}
 
 static const char *bound_minimum(const char *bound)
 {
@@ -29,7 +20,7 @@ static const char *bound_minimum(const char *bound)
 static struct requirement requirement_parse(const char *field)
 {
     const char *text = string_trim(pool_strndup(field, strcspn(field, ";")));
-    struct requirement requirement = {name_normalise(text, strcspn(text, " \t[(<>=!~@"))};
+    struct requirement requirement = {distribution_name(text, strcspn(text, " \t[(<>=!~@"))};
     const char *rest = text + strcspn(text, "<>=!~@");
     const char *bounds = strings_join(strings_split(*rest == '@' ? "" : rest, " \t()"), "");
     struct strings each = strings_split(bounds, ",");

@@ -95,6 +95,15 @@ struct recorded_files wheel_record_parse(const char *text)
     return files;
 }
 
+const char *distribution_name(const char *text, size_t size)
+{
+    char *name = pool_strndup(text, size);
+
+    for (char *c = name; *c; c++)
+        *c = (char)(*c == '_' || *c == '.' ? '-' : tolower((unsigned char)*c));
+    return name;
+}
+
 bool dist_info_parse(const char *directory_name, const char **name, const char **version)
 {
     static const char ending[] = ".dist-info";
@@ -107,10 +116,7 @@ bool dist_info_parse(const char *directory_name, const char **name, const char *
     if (!hyphen || hyphen == stem || !isdigit((unsigned char)hyphen[1]))
         return false;
 
-    *hyphen = '\0';
-    for (char *c = stem; *c; c++)
-        *c = (char)(*c == '_' || *c == '.' ? '-' : tolower((unsigned char)*c));
-    *name = stem;
+    *name = distribution_name(stem, (size_t)(hyphen - stem));
     *version = hyphen + 1;
     return true;
 }

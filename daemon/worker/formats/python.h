@@ -29,6 +29,9 @@ struct recorded_files {
 
 struct recorded_files wheel_record_parse(const char *text);
 
+/* Returns a distribution's name as pip compares it: in lower case and with hyphens. */
+const char *distribution_name(const char *text, size_t size);
+
 /*
  * Splits a name such as "nvidia_nccl_cu12-2.28.9.dist-info", and normalises the first part to
  * "nvidia-nccl-cu12". Returns false for any other shape.
