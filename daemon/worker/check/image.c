@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "check/names.h"
 #include "common/text.h"
 #include "driver/releases.h"
 #include "resolve/resolve.h"
@@ -158,13 +159,8 @@ static int image_level(struct image *image)
     for (size_t i = 0; resolver && i < LENGTH(tellers); i++) {
         const struct component *library = catalog_find(tellers[i], KIND_LIBRARY);
         struct copies copies = resolver_copies(resolver, library);
-        if (!copies.count)
-            continue;
-
-        const struct copy *copy = copies.items[0];
-        const char *version =
-            library->package->numbered_as_cuda ? copy_version(resolver, copy) : NULL;
-        return version ? level_parse(version) : LEVEL(majors_single(copy->majors), 0);
+        if (copies.count)
+            return copy_level(resolver, copies.items[0]);
     }
 
     const char *stated = call_getenv(&image->call, "CUDA_VERSION");

@@ -64,6 +64,15 @@ bool wants_resolve(struct wants *wants, struct call *call, int major)
                             (wants->answer = resolve(wants->resolver, &query)));
 }
 
+/* Only a version of its own counts: what else lies in its installation may be newer than it. */
+int copy_level(struct resolver *resolver, const struct copy *copy)
+{
+    const char *release =
+        copy->component->package->numbered_as_cuda ? copy_release(resolver, copy) : NULL;
+
+    return release ? level_parse(release) : LEVEL(majors_single(copy->majors), 0);
+}
+
 int wants_level(const struct wants *wants)
 {
     int level = 0;
@@ -72,16 +81,8 @@ int wants_level(const struct wants *wants)
         return 0;
     ARRAY_FOR_EACH (item, wants->answer->items) {
         const struct copy *copy = (*item)->copy;
-        if (!copy || (*item)->optional || component_is_driver(copy->component))
-            continue;
-
-        int own = LEVEL(majors_single(copy->majors), 0);
-        if (copy->component->package->numbered_as_cuda) {
-            struct strings parts = strings_split(copy_version(wants->resolver, copy), ".");
-            parts.count = MINIMUM(parts.count, 2);
-            own = MAXIMUM(own, level_parse(strings_join(parts, ".")));
-        }
-        level = MAXIMUM(level, own);
+        if (copy && !(*item)->optional && !component_is_driver(copy->component))
+            level = MAXIMUM(level, copy_level(wants->resolver, copy));
     }
     return level;
 }

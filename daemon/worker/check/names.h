@@ -25,6 +25,9 @@ struct wants {
 /* Searches for one set of the CUDA @major, or 0. Returns false after call_fail(). */
 bool wants_resolve(struct wants *wants, struct call *call, int major);
 
+/* The least CUDA that @copy is known to be from, as in releases.h; or 0. */
+int copy_level(struct resolver *resolver, const struct copy *copy);
+
 /* The level of the newest toolkit that what was found comes from, or 0. */
 int wants_level(const struct wants *wants);
 

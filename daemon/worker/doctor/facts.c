@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "check/image.h"
+#include "check/names.h"
 #include "common/text.h"
 #include "doctor/doctor.h"
-#include "driver/releases.h"
 #include "loader/ldconf.h"
 
 #define CHUNK_SIZE (64 * 1024)
@@ -97,17 +97,7 @@ const char *doctor_configured_by(const struct doctor *doctor, const struct drive
 
 int doctor_level_of(const struct doctor *doctor, const struct copy *copy)
 {
-    if (!copy)
-        return 0;
-
-    const char *version = copy_version(doctor->resolver, copy);
-    if (!version)
-        version = installation_version(doctor->resolver, copy->installation);
-
-    int level = level_parse(version);
-    return level && copy->majors & majors_of(LEVEL_MAJOR(level))
-               ? level
-               : LEVEL(majors_single(copy->majors), 0);
+    return copy ? copy_level(doctor->resolver, copy) : 0;
 }
 
 bool doctor_file_mentions(const struct doctor *doctor, const char *path, const char *text)

@@ -7,7 +7,6 @@
  */
 #include "common/text.h"
 #include "common/version.h"
-#include "driver/releases.h"
 #include "inspect/checks.h"
 
 static enum family family_of(const struct library *library)
@@ -51,22 +50,14 @@ static struct problem judge_majors(UNUSED struct resolver *resolver, const struc
     return problem;
 }
 
-static int release_of(struct resolver *resolver, const struct library *library)
-{
-    const char *version = library->component->package->numbered_as_cuda && library->version
-                              ? library->version
-                              : installation_version(resolver, library->copy->installation);
-
-    return version ? level_parse(version) : 0;
-}
-
 static bool are_at_odds(struct resolver *resolver, const struct library *a, const struct library *b)
 {
     if (a->component->package == b->component->package)
         return !a->version || !b->version || !versions_agree(a->version, b->version);
 
-    int a_release = release_of(resolver, a), b_release = release_of(resolver, b);
-    return a_release && b_release && a_release != b_release;
+    const char *a_release = copy_release(resolver, a->copy);
+    const char *b_release = copy_release(resolver, b->copy);
+    return a_release && b_release && !text_equal(a_release, b_release);
 }
 
 static struct problem judge_installations(struct resolver *resolver, const struct library *a,

@@ -107,6 +107,9 @@ struct copies {
 /* Its version by all the records that speak of it; NULL if none does, or if they disagree. */
 const char *copy_version(struct resolver *resolver, const struct copy *copy);
 
+/* The major and minor of the CUDA that @copy is from; NULL if unknown or if it is no toolkit's. */
+const char *copy_release(struct resolver *resolver, const struct copy *copy);
+
 /* The wheels whose RECORD lists it. More than one means that they overwrote each other. */
 struct distributions copy_owners(struct resolver *resolver, const struct copy *copy);
 

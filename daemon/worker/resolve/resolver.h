@@ -150,8 +150,5 @@ const char *conda_package_version(struct resolver *resolver, const char *prefix,
 
 /* version.c */
 
-/* The major and minor of the CUDA that @copy is from; NULL if unknown or if it is no toolkit's. */
-const char *copy_release(struct resolver *resolver, const struct copy *copy);
-
 /* The version that the catalog's @macros give in the header @directory, or NULL. */
 const char *header_version(struct resolver *resolver, const char *directory, const char *macros);

@@ -143,17 +143,16 @@ const char *copy_version(struct resolver *resolver, const struct copy *copy)
     return copy->notes->version;
 }
 
-/* Wheels are installed one by one, so there a package's own version says more than its site's. */
+/* Wheels are installed one by one, so their site is no stand-in for a version of their own. */
 const char *copy_release(struct resolver *resolver, const struct copy *copy)
 {
     const struct package *package = copy->component->package;
-    bool by_itself = package->numbered_as_cuda && copy->installation->type == INSTALLATION_WHEELS;
 
     if (package->family != FAMILY_TOOLKIT)
         return NULL;
 
-    const char *version = by_itself ? NULL : installation_version(resolver, copy->installation);
-    if (!version && package->numbered_as_cuda)
-        version = copy_version(resolver, copy);
+    const char *version = package->numbered_as_cuda ? copy_version(resolver, copy) : NULL;
+    if (!version && !(package->numbered_as_cuda && copy->installation->type == INSTALLATION_WHEELS))
+        version = installation_version(resolver, copy->installation);
     return majors_of_version(version) & copy->majors ? version_head(version, 2) : NULL;
 }
