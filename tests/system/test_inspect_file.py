@@ -198,6 +198,12 @@ def test_an_addon_is_advised_for_the_major_of_the_rest(cudaq, tmp):
     assert finding["fix"].endswith("pip install nvidia-cudnn-cu12")
 
 
+def test_the_advised_wheel_has_the_missing_soname(cudaq, tmp):
+    library(tmp, "libuser.so", needed=["libcufft.so.10"])
+    finding = only_finding(cudaq.json("inspect", "/libuser.so", root=tmp), "missing-library")
+    assert finding["fix"].endswith("pip install nvidia-cufft-cu11")
+
+
 def opener(path, *names, padding=0):
     strings = bytes(padding) + "".join(f"{name}\0" for name in names).encode()
     return elf.library(path, sections={".rodata": strings})

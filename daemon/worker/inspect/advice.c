@@ -136,6 +136,6 @@ const char *advise_install(struct inspection *inspection, const struct library *
         return pool_printf("Install %s %s, which can lie beside other majors, or use a build of %s "
                            "for a newer one.",
                            addon->name, numbers, path_name(library->parent->path));
-    return resolver_install_advice(inspection->resolver, component,
-                                   wanted_major(inspection, library));
+    return resolver_soname_advice(inspection->resolver, component, library->name,
+                                  wanted_major(inspection, library));
 }
