@@ -186,6 +186,16 @@ def test_bounds(check, machine, want, met):
     assert verdicts(check(want)) == ([] if met else [(want, "fail")])
 
 
+@pytest.mark.parametrize("want, wheel", [
+    ("cudnn>=9.10", "nvidia-cudnn-cu12>=9.10"), ("cudnn=9.2", "nvidia-cudnn-cu12==9.2.*"),
+    ("nccl>=2.20, <2.22", "nvidia-nccl-cu12>=2.20,<2.22"),
+    ("cudart=11.8", "nvidia-cuda-runtime-cu11==11.8.*")])
+def test_the_fix_keeps_the_bounds(check, machine, want, wheel):
+    layouts.toolkit(machine.install() / "opt/cuda", 12, ("cudart", "cudnn"))
+    [unmet] = check("--cuda", "12", want)
+    assert unmet["fix"].endswith(f"pip install '{wheel}'")
+
+
 def test_bound_on_a_libcuda_with_no_version_in_its_name(check, machine):
     machine.install().remove(f"{LIBDIR}/libcuda.*")
     driver.libcuda(machine / LIBDIR / "libcuda.so.1")

@@ -195,7 +195,7 @@ def test_an_addon_is_advised_for_the_major_of_the_rest(cudaq, tmp):
     library(tmp / "usr/lib", CUDART)
     library(tmp, "libuser.so", needed=["libcudnn.so.9", CUDART])
     finding = only_finding(cudaq.json("inspect", "/libuser.so", root=tmp), "missing-library")
-    assert finding["fix"].endswith("pip install nvidia-cudnn-cu12")
+    assert finding["fix"].endswith("pip install 'nvidia-cudnn-cu12==9.*'")
 
 
 def test_the_advised_wheel_has_the_missing_soname(cudaq, tmp):

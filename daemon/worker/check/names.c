@@ -182,15 +182,32 @@ static const char *better_copy(const struct wants *wants, const struct want *wan
     return "";
 }
 
-/* A hint's last line says how to install, and those before it why. */
+/* Without its bounds, pip would fetch a release that fails again, or find nothing to do. */
+static const char *want_advice(const struct wants *wants, const struct want *want,
+                               const struct item *item)
+{
+    struct strings bounds = {0};
+
+    ARRAY_FOR_EACH (bound, want->bounds)
+        ARRAY_PUSH(bounds, pool_printf(bound->orders == ORDER_EQUAL   ? "==%s.*"
+                                       : bound->orders == ORDER_BELOW ? "<%s"
+                                                                      : ">=%s",
+                                       bound->version));
+    return resolver_bounded_advice(wants->resolver, item->component, strings_join(bounds, ","),
+                                   wants->answer->cuda);
+}
+
+/* A hint's last line says how to install, and those before it why. @fix, if any, replaces that. */
 static void check_miss(struct checks *checks, const struct wants *wants, const char *subject,
-                       const struct item *item)
+                       const struct item *item, const char *fix)
 {
     struct strings lines = strings_split(item_hint(wants->resolver, wants->answer, item), "\n");
     struct check check = {"component", subject, CHECK_FAIL};
 
     if (lines.count > 1)
         check.fix = lines.items[--lines.count];
+    if (fix)
+        check.fix = fix;
     checks_add(checks, check, "%s", strings_join(lines, " "));
 }
 
@@ -202,7 +219,8 @@ static void check_want(struct checks *checks, struct call *call, const struct dr
     if (!item)
         return;
     if (!item->copy) {
-        check_miss(checks, wants, want->text, item);
+        check_miss(checks, wants, want->text, item,
+                   want->bounds.count ? want_advice(wants, want, item) : NULL);
         return;
     }
 
@@ -221,7 +239,7 @@ static void check_want(struct checks *checks, struct call *call, const struct dr
         component_is_driver(item->component)
             ? "It comes with the NVIDIA driver, so use a driver that meets this, or a build that "
               "asks for less."
-            : resolver_install_advice(wants->resolver, item->component, wants->answer->cuda);
+            : want_advice(wants, want, item);
     if (holds < 0)
         checks_add(checks, check, "The version of %s cannot be told%s.", path,
                    version ? pool_printf(" beyond %s", version) : "");
@@ -238,7 +256,7 @@ void check_names(struct checks *checks, struct call *call, const struct driver_r
         check_want(checks, call, driver, wants, want);
     ARRAY_FOR_EACH (item, wants->answer->items)
         if ((*item)->needed_by && item_is_missed(*item))
-            check_miss(checks, wants, (*item)->component->name, *item);
+            check_miss(checks, wants, (*item)->component->name, *item, NULL);
     ARRAY_FOR_EACH (warning, wants->answer->warnings)
         checks_add(checks,
                    (struct check){"installation", warning->id, CHECK_WARNING, .fix = warning->fix},

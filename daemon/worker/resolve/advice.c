@@ -15,6 +15,7 @@ struct wish {
     const char *soname; /* NULL if any will do. */
     const char *series; /* How its version must start, such as "8" or "12.4"; or NULL. */
     int major;          /* 0 if any will do. */
+    const char *bounds; /* On its version, as pip and conda read them; or NULL. */
 };
 
 static bool prefers_conda(struct resolver *resolver)
@@ -118,8 +119,12 @@ static const char *conda_command(const struct wish *wish)
                    ? pool_printf("conda install -c conda-forge cudatoolkit=%s",
                                  wish->series ?: pool_printf("%d", wish->major))
                    : NULL;
-    return pool_printf("conda install -c conda-forge %s%s%s%s", names.items[0], ending,
-                       wish->series ? pool_printf("=%s", wish->series) : "",
+
+    const char *name = pool_printf("%s%s", names.items[0], ending);
+    const char *spec = wish->bounds   ? pool_printf("'%s%s'", name, wish->bounds)
+                       : wish->series ? pool_printf("%s=%s", name, wish->series)
+                                      : name;
+    return pool_printf("conda install -c conda-forge %s%s", spec,
                        wish->major ? pool_printf(" cuda-version=%d", wish->major) : "");
 }
 
@@ -131,6 +136,8 @@ static const char *pip_command(const struct wish *wish)
 
     if (!names.count || component->flags & NOT_IN_WHEELS || major < component->wheels_since)
         return NULL;
+    if (wish->bounds)
+        return pool_printf("pip install '%s%s'", names.items[0], wish->bounds);
     if (!wish->series)
         return pool_printf("pip install %s", names.items[0]);
     if (wish_is_toolkits(wish) && version_compare(wish->series, WHEELS_OLDEST_RELEASE) < 0)
@@ -261,6 +268,19 @@ const char *resolver_install_advice(struct resolver *resolver, const struct comp
                                     int major)
 {
     return wish_advice(resolver, (struct wish){component, .major = major});
+}
+
+const char *resolver_bounded_advice(struct resolver *resolver, const struct component *component,
+                                    const char *bounds, int major)
+{
+    const struct package *package = component->package;
+    const char *exact = text_after(bounds, "==");
+    struct wish wish = {component, .major = major, .bounds = bounds};
+
+    /* An exact version may be packaged only for another major. */
+    if (exact && (package->numbered_as_cuda || package->family == FAMILY_ADDON))
+        wish.series = version_numbers(exact);
+    return wish_advice(resolver, wish);
 }
 
 static const char *request_series(const struct request *request)

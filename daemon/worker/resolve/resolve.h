@@ -213,6 +213,10 @@ const char *resolver_install_advice(struct resolver *resolver, const struct comp
 const char *resolver_soname_advice(struct resolver *resolver, const struct component *library,
                                    const char *soname, int major);
 
+/* The same for a version within @bounds, such as ">=9.1,<10" or "==9.*". */
+const char *resolver_bounded_advice(struct resolver *resolver, const struct component *component,
+                                    const char *bounds, int major);
+
 /* What is wrong with the variables that were consulted so far or, with @all, with any of them. */
 struct warnings resolver_variable_warnings(struct resolver *resolver, bool all);
 
