@@ -1,5 +1,6 @@
 #include "proto/scan.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <string.h>
 
@@ -27,10 +28,10 @@ char span_type(struct span value)
 
 static bool is_space(char c)
 {
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+    return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n');
 }
 
-static void scan_space(struct scanner *scanner)
+static inline void scan_space(struct scanner *scanner)
 {
     while (scanner->at < scanner->end && is_space(*scanner->at))
         scanner->at++;
@@ -94,17 +95,37 @@ static bool scan_escape(struct scanner *scanner)
     return true;
 }
 
+/*
+ * Steps over ASCII that stands for itself in a string. That is most of a request, so it goes a word
+ * at a time: each term sets the top bit of the bytes of one kind, and perhaps of later ones.
+ */
+static const char *plain_skip(const char *at, const char *end)
+{
+    const uint64_t each = 0x0101010101010101;
+
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof(word); at += sizeof(word)) {
+        memcpy(&word, at, sizeof(word));
+        word = le64toh(word);
+
+        uint64_t special = (word | (word - each * ' ') | ((word ^ each * '"') - each) |
+                            ((word ^ each * '\\') - each)) &
+                           each * 0x80;
+        if (special)
+            return at + __builtin_ctzll(special) / 8;
+    }
+    while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    return at;
+}
+
 static bool scan_string(struct scanner *scanner)
 {
     if (!scan_char(scanner, '"'))
         return false;
     for (;;) {
-        const char *at = scanner->at;
+        const char *at = scanner->at = plain_skip(scanner->at, scanner->end);
         uint32_t code;
 
-        while (at < scanner->end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
-            at++;
-        scanner->at = at;
         if (scan_char(scanner, '"'))
             return true;
         if (scan_char(scanner, '\\')) {

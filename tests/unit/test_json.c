@@ -29,6 +29,19 @@ TEST(only_json_is_accepted)
                         "[-100,true,{\"\\\\u0000\":null}]");
 }
 
+TEST(each_byte_is_judged_at_each_place_in_a_string)
+{
+    for (size_t place = 1; place < 20; place++) {
+        for (int byte = 0; byte < 256; byte++) {
+            char text[] = "\"zzzzzzzzzzzzzzzzzzzz\"";
+            bool plain = byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
+
+            text[place] = (char)byte;
+            assert_int_equal(scan_check(&(struct span){text, sizeof(text) - 1}, 1) == 0, plain);
+        }
+    }
+}
+
 TEST(what_cjson_would_misread_is_refused)
 {
     assert_non_null(strstr(reprint("[\"a\\u0000b\"]"), "\\u0000"));
@@ -78,6 +91,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_json_is_accepted),
         cmocka_unit_test(indented_text_has_a_line_for_each_value),
+        cmocka_unit_test(each_byte_is_judged_at_each_place_in_a_string),
         cmocka_unit_test(what_cjson_would_misread_is_refused),
         cmocka_unit_test(every_byte_string_survives_the_round_trip),
         cmocka_unit_test(members_are_spans_of_the_original_text),
