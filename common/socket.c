@@ -31,7 +31,7 @@ static int address_init(struct address *address, const char *path)
     const char *slash = strrchr(path, '/');
 
     address->name.sun_family = AF_UNIX;
-    if ((size_t)snprintf(name, room, "%s", path) < room)
+    if (memccpy(name, path, '\0', room))
         return 0;
     if (!slash)
         return -ENAMETOOLONG;

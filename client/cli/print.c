@@ -62,7 +62,8 @@ int print_path(struct output *out, const char *path)
 {
     if (!out->terminal && strchr(path, '\n'))
         return cli_fail(EXIT_NO_ANSWER, "the path %s holds a newline; use --json", path);
-    fprintf(out->file, "%s\n", out->terminal ? safe(path) : path);
+    fputs(out->terminal ? safe(path) : path, out->file);
+    fputc('\n', out->file);
     return EXIT_YES;
 }
 

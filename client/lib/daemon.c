@@ -120,12 +120,16 @@ static int daemon_request(const struct question *question, struct channel *chann
     if (r < 0)
         return r;
 
-    buffer_printf(&request, "{\"jsonrpc\":\"2.0\",\"id\":1,%s\"method\":\"%s\",\"params\":", before,
-                  question->method->name);
+    buffer_puts(&request, "{\"jsonrpc\":\"2.0\",\"id\":1,");
+    buffer_puts(&request, before);
+    buffer_puts(&request, "\"method\":");
+    json_print_string(&request, question->method->name);
+    buffer_puts(&request, ",\"params\":");
     r = context_print_params(question, AUDIENCE_DAEMON, &request);
     if (r < 0)
         return r;
-    buffer_printf(&request, "%s}\n", after);
+    buffer_puts(&request, after);
+    buffer_puts(&request, "}\n");
 
     /* A daemon that hangs up early has left its reason to be read. */
     r = channel_send(channel, &request, daemon_patience(question));
