@@ -6,6 +6,10 @@ install(FILES "${PROJECT_SOURCE_DIR}/etc/prometheus/cudaq.rules.yml"
               "${PROJECT_SOURCE_DIR}/etc/grafana/cudaq.dashboard.json"
         DESTINATION "${CMAKE_INSTALL_DATADIR}/cudaq")
 
+# What hosts print is read without HTTP, and the fuzzer links it too.
+add_library(fleet-hosts STATIC answer.c hosts.c transcript.c)
+target_link_libraries(fleet-hosts PUBLIC cli)
+
 if(NOT CUDAQD_HTTP)
     return()
 endif()
@@ -20,8 +24,7 @@ endif()
 add_executable(cudaq-exporter exporter.c listen.c scrape.c)
 target_link_libraries(cudaq-exporter PRIVATE client-static PkgConfig::microhttpd)
 
-add_executable(cudaq-fleet fleet.c answer.c files.c hosts.c matchers.c prometheus.c report.c
-                           series.c summary.c transcript.c)
-target_link_libraries(cudaq-fleet PRIVATE cli PkgConfig::curl)
+add_executable(cudaq-fleet fleet.c files.c matchers.c prometheus.c report.c series.c summary.c)
+target_link_libraries(cudaq-fleet PRIVATE fleet-hosts PkgConfig::curl)
 
 install(TARGETS cudaq-exporter cudaq-fleet COMPONENT http)

@@ -21,6 +21,10 @@ def request(method, /, **params):
 seed("request", *(json.dumps(message) + "\n" for message in (
     request("where", names=["cublas"], env={"A": "\uefff"}), request("driver", refresh=True),
     [request("status"), request("subscribe", method="driver", params={}), -1.5e3, None])))
+answer = json.dumps({"state": "ok", "pci_gpus": [{"driver": "vfio-pci"}], "devices": [{}],
+                     "next_kernel": {"disk_version": "580.95"}, "reboot_pending": True})
+seed("fleet", answer, json.dumps({"stdout": answer}), "gpu[1-3] (3): {}\n---------------\n",
+     f"gpu1: {answer}\r\ngpu2: {{\npdsh@login: gpu3: ssh exited with exit code 255\ngpu2: }}\n")
 seed("require", "cuda>=12.4 brand=tesla,driver>=470,driver<471", "arch!=8.6")
 seed("config", (REPOSITORY / "etc/cudaqd.conf").read_text().replace("\n#", "\n"),
      "[search]\nprefixes = /a:'/b c' # d\n[driver]\nprobe = off\ndriver_root = \"/e\"\n")
