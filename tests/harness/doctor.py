@@ -24,12 +24,16 @@ class Doctor:
         self.cudaq, self.options, self.env = cudaq, options, {}
 
     def arguments(self, *args):
-        if "root" in self.options:
-            args += tuple(f"--env={name}={value}" for name, value in self.env.items())
-        return args
+        return args + tuple(f"--env={name}={value}" for name, value in self.env.items()
+                            if "root" in self.options or name not in self.exported())
+
+    def exported(self):
+        """A fake library must not be preloaded into cudaq itself."""
+        return {name: value for name, value in self.env.items() if name != "LD_PRELOAD"}
 
     def ask(self, *args):
-        result = self.cudaq.json("doctor", *self.arguments(*args), env=self.env, **self.options)
+        result = self.cudaq.json("doctor", *self.arguments(*args), env=self.exported(),
+                                 **self.options)
         severities = [finding["severity"] for finding in result["findings"]]
         assert severities == sorted(severities, key=["error", "warning", "note"].index)
         assert result["ok"] == ("error" not in severities)
@@ -39,7 +43,7 @@ class Doctor:
         return result
 
     def text(self, *args, **options):
-        return self.cudaq("doctor", *self.arguments(*args), env=self.env, **self.options,
+        return self.cudaq("doctor", *self.arguments(*args), env=self.exported(), **self.options,
                           **options).stdout
 
     def finds(self, severity, name, culprit=None, says=(), fix=""):
