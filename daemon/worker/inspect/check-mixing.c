@@ -22,16 +22,17 @@ static bool is_cuda_copy(const struct library *library)
 
 static struct problem pair_problem(const char *id, const struct library *a, const struct library *b)
 {
-    const struct library *culprit = library_setting(a) && !library_setting(b) ? a : b;
+    const char *a_setting = library_setting(a), *b_setting = library_setting(b);
+    const struct library *culprit = a_setting && !b_setting ? a : b;
     const struct library *other = culprit == a ? b : a;
     struct problem problem = {.id = id, .severity = SEVERITY_WARNING, .culprit = culprit};
 
     ARRAY_PUSH(problem.paths, culprit->path);
     ARRAY_PUSH(problem.paths, other->path);
     problem.fix = "Take all CUDA libraries from one installation; `cudaq list` shows them.";
-    if (library_setting(culprit) && !library_setting(other))
+    if (!a_setting != !b_setting)
         problem.fix = pool_printf("Remove %s, or take all CUDA libraries from that installation.",
-                                  library_setting(culprit));
+                                  a_setting ?: b_setting);
     return problem;
 }
 

@@ -63,8 +63,8 @@ static const char *advise_provider(struct inspection *inspection, const struct s
     if (shipped && binding_is_met_by(inspection, shortfall, shipped)) {
         if (provider->hit.rule != LOADER_LIBRARY_PATH || provider->preloaded)
             return advise_other_copy(provider, shipped->path);
-        return pool_printf("Remove %s from LD_LIBRARY_PATH: it hides %s, the right copy.",
-                           provider->hit.directory, shipped->real_path);
+        return pool_printf("Remove %s: it hides %s, the right copy.", library_setting(provider),
+                           shipped->real_path);
     }
 
     struct loader *loader = resolver_loader(inspection->resolver);
