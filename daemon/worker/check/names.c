@@ -64,7 +64,7 @@ bool wants_resolve(struct wants *wants, struct call *call, int major)
                             (wants->answer = resolve(wants->resolver, &query)));
 }
 
-/* Only a version of its own counts: what else lies in its installation may be newer than it. */
+/* A library that is not numbered as CUDA counts by its major: its neighbours may be newer. */
 int copy_level(struct resolver *resolver, const struct copy *copy)
 {
     const char *release =
