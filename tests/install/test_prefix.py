@@ -15,6 +15,12 @@ def files_below(directory):
     return {path for path in directory.rglob("*") if not path.is_dir()}
 
 
+def need_analyzer():
+    need("systemd-analyze")
+    if os.geteuid() != 0 and not os.path.isdir("/run/systemd"):
+        pytest.skip("needs root, for systemd-analyze to make /run/systemd")
+
+
 def test_it_writes_only_below_the_prefix_and_spares_a_configuration(build, tmp):
     prefix = tmp / "stage/opt/cudaq"
     edited = [write(top / "etc/cudaq/cudaqd.conf", "# mine\n") for top in (prefix, tmp / "stage")]
@@ -27,7 +33,7 @@ def test_it_writes_only_below_the_prefix_and_spares_a_configuration(build, tmp):
 
 
 def test_the_units_are_valid_under_an_awkward_relative_prefix(build, tmp):
-    need("systemd-analyze")
+    need_analyzer()
     output_of("cmake", "--install", build, "--prefix", "my 100%n/prefix", cwd=tmp)
     units = sorted((tmp / "my 100%n/prefix" / UNITS).iterdir())
     assert len(units) == 6
@@ -36,6 +42,6 @@ def test_the_units_are_valid_under_an_awkward_relative_prefix(build, tmp):
 
 @pytest.mark.parametrize("unit", ["cudaqd", "cudaq-cdi", "cudaq-textfile", "cudaq-exporter"])
 def test_exposure_is_low(cudaq, unit):
-    need("systemd-analyze")
+    need_analyzer()
     output_of("systemd-analyze", "security", "--offline=true", "--threshold=25",
               cudaq.prefix / UNITS / f"{unit}.service")
