@@ -1,4 +1,5 @@
 """Starting and stopping the daemon, by hand and under a service manager."""
+import concurrent.futures
 import os
 import pathlib
 import signal
@@ -74,15 +75,26 @@ def test_socket_activation_readiness_and_the_watchdog(cudaq, tmp):
     process = subprocess.Popen(
         ["systemd-socket-activate", "--listen", tmp / "socket", "--setenv=WATCHDOG_USEC=60000",
          f"--setenv=NOTIFY_SOCKET={tmp}/notify", cudaq.cudaqd], stderr=subprocess.PIPE)
-    with manager, process:
+    heard = []
+
+    def listen():
+        """All along, as systemd does: the daemon blocks once ten notifications lie unread."""
+        while heard[-1:] != [b"STOPPING=1"]:
+            heard.append(manager.recv(99))
+
+    with manager, process, concurrent.futures.ThreadPoolExecutor() as pool:
+        listener = pool.submit(listen)
         try:
             assert b"Listening" in process.stderr.readline()
             with Connection(tmp / "socket") as connection:
                 assert questions.ask(connection, tmp / "lib") == str(library)
-            assert [manager.recv(99) for _ in range(3)] == [b"READY=1"] + [b"WATCHDOG=1"] * 2
-        finally:
+            wait_for(lambda: len(heard) >= 3, "three notifications")
+            assert heard[:3] == [b"READY=1"] + [b"WATCHDOG=1"] * 2
             process.terminate()
-        wait_for(lambda: manager.recv(99) == b"STOPPING=1")
+            process.wait(DEADLINE)
+        finally:
+            process.kill()
+        listener.result()
     assert process.returncode == 0 and (tmp / "socket").exists()
 
 
