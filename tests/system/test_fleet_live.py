@@ -210,4 +210,4 @@ def test_rules(args):
 def test_every_alert_is_tested_and_documented():
     alerts = set(re.findall(r"alert: (\w+)", RULES.read_text()))
     assert alerts == set(re.findall(r"Cudaq\w+", RULES.with_suffix(".test.yml").read_text()))
-    assert alerts == set(re.findall(r"Cudaq\w+", (REPOSITORY / "docs/fleet.md").read_text()))
+    assert alerts == set(re.findall(r"Cudaq\w+", (REPOSITORY / "docs/monitoring.md").read_text()))

@@ -1,5 +1,5 @@
 /*
- * The method "labels": the machine as Kubernetes node labels. docs/fleet.md lists them.
+ * The method "labels": the machine as Kubernetes node labels. docs/monitoring.md lists them.
  *
  * What is unknown has no label. Node affinity compares only integers, so each version also comes as
  * one.

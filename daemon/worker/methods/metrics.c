@@ -1,5 +1,6 @@
 /*
- * The method "metrics": the machine in Prometheus' text format. docs/fleet.md lists the series.
+ * The method "metrics": the machine in Prometheus' text format. docs/monitoring.md lists the
+ * series.
  *
  * A series is stored once for each host of a fleet, so their number is bounded whatever is
  * installed: a host with eight GPUs stays below 100.
