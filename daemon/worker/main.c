@@ -133,7 +133,7 @@ static cJSON *call_answer(struct call *call, struct span job, struct footprint *
     if (faults->exhausted_path)
         return call_fail(call, ERROR_INTERNAL, "cannot read %s: %s", faults->exhausted_path,
                          strerror(-faults->exhausted_error));
-    return result;
+    return faults->excess ? call_fail(call, ERROR_LIMIT, "%s", faults->excess) : result;
 }
 
 static cJSON *job_run(struct span job)

@@ -1,0 +1,54 @@
+#include "view/input.h"
+
+#include <errno.h>
+
+const char *size_text(size_t bytes)
+{
+    return bytes % (1 << 20) ? pool_printf("%zu KiB", bytes >> 10)
+                             : pool_printf("%zu MiB", bytes >> 20);
+}
+
+static void input_refuse(struct view *view, const char *path, size_t limit)
+{
+    view_note_excess(view, pool_printf("%s is over the limit of %s", path, size_text(limit)));
+}
+
+int input_read(struct view *view, const char *path, size_t limit, struct buffer *contents)
+{
+    CLEANUP(fd_closep) int fd = view_open(view, path);
+    struct stat info;
+
+    if (fd < 0)
+        return fd;
+
+    bool is_large = fstat(fd, &info) == 0 && (uintmax_t)info.st_size > limit;
+    int r = is_large ? -EFBIG : buffer_read_all(contents, fd, limit);
+    if (r == -EFBIG)
+        input_refuse(view, path, limit);
+    if (r == -ENOMEM)
+        view_note_excess(view, pool_printf("%s is too large for the memory left", path));
+    return r;
+}
+
+const char *input_text_within(struct view *view, const char *path, size_t limit)
+{
+    char *text;
+    int r = view_read(view, path, limit, &text, NULL);
+
+    if (r == -EFBIG)
+        input_refuse(view, path, limit);
+    return r < 0 ? NULL : string_trim(text_after(text, "\xef\xbb\xbf") ?: text);
+}
+
+const char *input_text(struct view *view, const char *path)
+{
+    return input_text_within(view, path, INPUT_TEXT_MAX);
+}
+
+bool input_count_fits(struct view *view, const char *owner, size_t count, size_t limit,
+                      const char *what)
+{
+    if (count > limit)
+        view_note_excess(view, pool_printf("%s is over the limit of %zu %s", owner, limit, what));
+    return count <= limit;
+}
