@@ -18,6 +18,7 @@ file(READ "${symbols}" functions)
 string(REGEX MATCHALL "cudaq_client_[a-z_]+" functions "${functions}")
 
 cudaq_manual_page(cudaq.1 core)
+cudaq_manual_page(cudaq-diff.1 core)
 cudaq_manual_page(cudaq-client.3 core ${functions})
 cudaq_manual_page(cudaqd.conf.5 core)
 cudaq_manual_page(cudaqd.8 core)

@@ -25,6 +25,9 @@ answer = json.dumps({"state": "ok", "pci_gpus": [{"driver": "vfio-pci"}], "devic
                      "next_kernel": {"disk_version": "580.95"}, "reboot_pending": True})
 seed("fleet", answer, json.dumps({"stdout": answer}), "gpu[1-3] (3): {}\n---------------\n",
      f"gpu1: {answer}\r\ngpu2: {{\npdsh@login: gpu3: ssh exited with exit code 255\ngpu2: }}\n")
+diagnosis = {"system": {}, "driver": json.loads(answer), "variables": {"CC": "0000:3b:00.0"},
+             "findings": [{"id": "a", "severity": "note", "paths": ["/a"]}]}
+seed("diff", json.dumps(diagnosis) + "\0" + json.dumps({**diagnosis, "judged": [], "findings": []}))
 seed("explain", *(line.split("\t")[-1].replace("⏎", "\n") for line in (
     REPOSITORY / "tests/system/explain/messages.tsv").read_text().splitlines()[::4]),
     "\x1b[31m[rank0]: CUDA error:\x1b[0m out\r\n2025-01-31T12:00:00Z of memory\r\n", "NVML 18")

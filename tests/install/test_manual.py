@@ -41,6 +41,13 @@ def test_the_pages_are_well_formed(cudaq):
     assert output_of("mandoc", "-Tlint", "-Wwarning", *pages) == ""
 
 
+def own_page(cudaq, command):
+    """The sections of the command's own page, if it has one."""
+    page = f"cudaq-{command}.1"
+    exists = (cudaq.prefix / "share/man/man1" / page).exists()
+    return parts_of(source_of(cudaq, page), "SH") if exists else {}
+
+
 def test_each_command_is_described_with_its_operands_and_options(cudaq):
     sections = parts_of(source_of(cudaq, "cudaq.1"), "SH")
     overview = cudaq("--help").stdout
@@ -49,10 +56,16 @@ def test_each_command_is_described_with_its_operands_and_options(cudaq):
 
     described = parts_of(sections["COMMANDS"], "SS")
     commands = re.findall(r"^  ([a-z]+) ", overview, re.M)
-    assert [heading.split()[0] for heading in described] == commands
-    for command, (heading, text) in zip(commands, described.items()):
+    headings = {heading.split()[0]: heading for heading in described}
+    assert list(headings) == [command for command in commands
+                              if command in headings or not own_page(cudaq, command)]
+    for command in commands:
         help_text = cudaq(command, "--help").stdout
-        assert help_text.splitlines()[0].replace(" [OPTION...]", "") == f"Usage: cudaq {heading}"
+        text = own_page(cudaq, command).get("OPTIONS", "")
+        if heading := headings.get(command):
+            usage = help_text.splitlines()[0].replace(" [OPTION...]", "")
+            assert usage == f"Usage: cudaq {heading}"
+            text += described[heading]
         assert options_in(text) - common == options_listed(help_text) - common, command
 
 
