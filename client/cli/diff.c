@@ -12,7 +12,7 @@ static int result_load(const char *path, const cJSON **result)
     const char *why;
 
     if (r < 0)
-        return cli_fail(EXIT_USAGE, "%s %s", path, saved_error_text(r, FILE_SIZE_MAX));
+        return cli_fail(EXIT_USAGE, "cannot read %s: %s", path, saved_error_text(r, FILE_SIZE_MAX));
     if (!(*result = diff_parse((struct span){text.data, text.size}, &why)))
         return cli_fail(EXIT_USAGE, "%s %s; diff needs what cudaq doctor --json prints", path, why);
     return EXIT_YES;

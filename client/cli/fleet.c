@@ -39,6 +39,8 @@ const struct command fleet_command = {
             {"prometheus", OPTION_STRING, "URL", "Ask this server, in place of files",
              .local = true},
             {"token-file", OPTION_STRING, "FILE", "Send the bearer token in FILE", .local = true},
+            {"header", OPTION_STRINGS, "HEADER", "Send 'Name: value', or each line of @FILE",
+             .local = true},
             {"ca-file", OPTION_STRING, "FILE", "Trust only the certificates in FILE",
              .local = true},
             {"match", OPTION_STRINGS, "MATCHER", "Only these series, such as job=\"gpu\"",

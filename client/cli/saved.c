@@ -32,9 +32,9 @@ const char *saved_error_text(int error, size_t limit)
     bool is_large = limit >> 20;
 
     if (error == -EFBIG)
-        return pool_printf("is over the limit of %zu %s", limit >> (is_large ? 20 : 10),
+        return pool_printf("it is over the limit of %zu %s", limit >> (is_large ? 20 : 10),
                            is_large ? "MiB" : "KiB");
     if (error == -EILSEQ)
-        return "is in UTF-16; save it as UTF-8";
-    return pool_printf("cannot be read: %s", strerror(-error));
+        return "it is in UTF-16; save it as UTF-8";
+    return strerror(-error);
 }

@@ -12,5 +12,5 @@
  */
 int saved_read(struct buffer *text, const char *path, size_t limit);
 
-/* Says what an @error of saved_read() means, in words that can follow the file's name. */
+/* Says what an @error of saved_read() means, in words that can follow "cannot read FILE: ". */
 const char *saved_error_text(int error, size_t limit);

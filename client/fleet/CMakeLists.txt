@@ -6,8 +6,8 @@ install(FILES "${PROJECT_SOURCE_DIR}/etc/prometheus/cudaq.rules.yml"
               "${PROJECT_SOURCE_DIR}/etc/grafana/cudaq.dashboard.json"
         DESTINATION "${CMAKE_INSTALL_DATADIR}/cudaq")
 
-# What hosts print is read without HTTP, and the fuzzer links it too.
-add_library(fleet-hosts STATIC hosts.c transcript.c)
+# The parsers need no HTTP, and the fuzzers link them too.
+add_library(fleet-hosts STATIC endpoint.c hosts.c transcript.c)
 target_link_libraries(fleet-hosts PUBLIC cli)
 
 if(NOT CUDAQD_HTTP)
@@ -24,7 +24,7 @@ endif()
 add_executable(cudaq-exporter exporter.c)
 target_link_libraries(cudaq-exporter PRIVATE client-static PkgConfig::microhttpd)
 
-add_executable(cudaq-fleet fleet.c prometheus.c series.c summary.c)
+add_executable(cudaq-fleet files.c fleet.c prometheus.c report.c series.c summary.c)
 target_link_libraries(cudaq-fleet PRIVATE fleet-hosts PkgConfig::curl)
 
 install(TARGETS cudaq-exporter cudaq-fleet COMPONENT http)

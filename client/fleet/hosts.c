@@ -31,13 +31,17 @@ bool state_is_usable(const char *state)
     return !state || text_equal(state, "ok") || text_equal(state, "not_probed");
 }
 
-const char *member_text(struct span object, const char *key)
+const char *span_text(struct span value)
 {
-    struct span value = scan_member(object, key);
     const char *text =
         span_type(value) == '"' ? cJSON_GetStringValue(json_parse(value, NULL)) : NULL;
 
     return text && *text ? text : NULL;
+}
+
+const char *member_text(struct span object, const char *key)
+{
+    return span_text(scan_member(object, key));
 }
 
 /* Counts the unusable GPUs in the same way as the metric cudaq_unusable_gpus. */
@@ -68,21 +72,37 @@ static void host_read_answer(struct host *host, struct span answer)
     host->unusable_gpus = count_unusable(answer, host->state);
 }
 
+static enum silence host_refuse(struct host *host, const char *flaw)
+{
+    host->flaw = flaw;
+    return SILENCE_INVALID;
+}
+
+/* "ansible --tree" saves a command's output, or the facts, inside a record of its own. */
+static enum silence host_read_record(struct host *host, struct span record)
+{
+    struct span facts = scan_member(scan_member(record, "ansible_facts"), "ansible_local");
+    struct span ours = scan_member(facts, "cudaq");
+
+    if (span_equals(scan_member(record, "unreachable"), "true"))
+        return SILENCE_UNREACHABLE;
+    if (span_type(scan_member(record, "stdout")) == '"')
+        return host_read_text(host, span_of(member_text(record, "stdout")));
+    if (span_type(ours) == '{')
+        return host_read_text(host, ours);
+    return host_refuse(host, "it is JSON, but not from cudaq driver");
+}
+
 enum silence host_read_text(struct host *host, struct span text)
 {
     if (!text.data || strspn(text.data, " \t\r\n") == text.size)
         return SILENCE_EMPTY;
-    if (text.size > ANSWER_SIZE_MAX || scan_check(&text, JSON_DEPTH_MAX) < 0)
-        return SILENCE_INVALID;
-    if ((host->state = member_text(text, "state"))) {
-        host_read_answer(host, text);
-        return SILENCE_NONE;
-    }
-
-    /* "ansible --tree" saves a command's output inside a record of its own. */
-    if (span_equals(scan_member(text, "unreachable"), "true"))
-        return SILENCE_UNREACHABLE;
-    if (span_type(scan_member(text, "stdout")) == '"')
-        return host_read_text(host, span_of(member_text(text, "stdout")));
-    return SILENCE_INVALID;
+    if (text.size > ANSWER_SIZE_MAX)
+        return host_refuse(host, "it is over the limit of 1 MiB for one answer");
+    if (scan_check(&text, JSON_DEPTH_MAX) < 0)
+        return host_refuse(host, "it is not JSON in UTF-8, or is cut short");
+    if (!(host->state = member_text(text, "state")))
+        return host_read_record(host, text);
+    host_read_answer(host, text);
+    return SILENCE_NONE;
 }

@@ -28,6 +28,7 @@ struct host {
     const char *name;
     bool reports; /* Prometheus has its versions. */
     enum silence silence;
+    const char *flaw;  /* Why its answer is invalid. */
     const char *state; /* May be NULL if it is ok or not_probed. */
     const char *cause;
     const char *kernel_version;
@@ -38,9 +39,22 @@ struct host {
     struct strings lines; /* What it printed. Valid only while a transcript is read. */
 };
 
+struct skipped_file {
+    const char *path;
+    const char *flaw;
+};
+
+/* What the source did not give. With any gap, a summary is no all-clear. */
+struct gaps {
+    ARRAY(struct skipped_file) skipped;
+    bool partial;            /* The server answered from only a part of its data. */
+    struct strings warnings; /* What it said of that. */
+};
+
 struct hosts {
     ARRAY(struct host *) all;
     struct map by_name;
+    struct gaps gaps;
 };
 
 /* Returns the host @name, which is added if it is new. */
@@ -49,17 +63,15 @@ struct host *hosts_get(struct hosts *hosts, const char *name);
 bool state_is_usable(const char *state);
 
 /*
- * Returns the string @key of the checked JSON @object; NULL if it is none, or empty. Only that is
- * parsed: whole trees of 10,000 hosts would take hundreds of megabytes.
+ * These return the checked JSON string @value, or the one at @key in @object; NULL if it is none,
+ * or empty. Only that is parsed: whole trees of 10,000 hosts would take hundreds of megabytes.
  */
+const char *span_text(struct span value);
 const char *member_text(struct span object, const char *key);
-
-/* Asks Prometheus. Returns EXIT_YES, or reports the fault and returns the status to exit with. */
-int hosts_read_series(struct hosts *hosts, const struct invocation *invocation);
 
 /*
  * Fills @host from @text, its saved answer to "cudaq driver --json", or returns why that holds no
- * answer. A NUL must follow @text.
+ * answer. A NUL must come somewhere after @text.
  */
 enum silence host_read_text(struct host *host, struct span text);
 

@@ -4,21 +4,10 @@
 #include <string.h>
 
 #include "build-config.h"
-#include "client/fleet/hosts.h"
 #include "common/clock.h"
 
-#define TIMEOUT_SECONDS "120"
-#define TOKEN_SIZE_MAX (64 * 1024)
 #define REPLIES_MIB_MAX 64
-
-struct server {
-    const char *url;
-    const char *shown; /* The same without a password. */
-    const char *ca_file;
-    int64_t deadline; /* All rounds of queries share it. */
-    const char *token;
-    struct strings warnings; /* Those already shown. */
-};
+#define WARNINGS_MAX 10
 
 struct transfer {
     CURL *curl;
@@ -28,53 +17,6 @@ struct transfer {
     size_t *received; /* By all transfers together. */
     char error[CURL_ERROR_SIZE];
 };
-
-static int server_set_url(struct server *server, const char *url)
-{
-    const char *rest = text_after(url, "http://") ?: text_after(url, "https://");
-
-    if (!rest || !*rest || *rest == '/' || strpbrk(rest, "?# "))
-        return cli_fail(EXIT_USAGE, "--prometheus needs the server's http:// or https:// address, "
-                                    "without a query");
-
-    size_t size = strlen(url);
-    while (url[size - 1] == '/')
-        size--;
-    server->url = pool_strndup(url, size);
-
-    const char *at_sign = memrchr(rest, '@', strcspn(rest, "/"));
-    server->shown = pool_printf("%.*s%s", (int)(rest - url), url, at_sign ? at_sign + 1 : rest);
-    return EXIT_YES;
-}
-
-static int server_set_token(struct server *server, const char *path)
-{
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    int r = buffer_read_file(&text, path, TOKEN_SIZE_MAX);
-
-    if (r < 0)
-        return cli_fail(EXIT_USAGE, "cannot read %s: %s", path, strerror(-r));
-
-    const char *token = string_trim(pool_take(&text));
-    if (!*token || !text_equal(token, safe(token)))
-        return cli_fail(EXIT_USAGE, "%s must hold one token, on one line", path);
-    server->token = token;
-    return EXIT_YES;
-}
-
-int prometheus_open(const cJSON *local, struct server **opened)
-{
-    struct server *server = *opened = POOL_NEW(struct server);
-    const char *timeout = json_get_string(local, "timeout") ?: TIMEOUT_SECONDS;
-    const char *token_file = json_get_string(local, "token-file");
-    int status = server_set_url(server, json_get_string(local, "prometheus"));
-
-    server->deadline = clock_now() + (int64_t)(strtod(timeout, NULL) * 1000);
-    server->ca_file = json_get_string(local, "ca-file");
-    if (status == EXIT_YES && server->ca_file && access(server->ca_file, R_OK) < 0)
-        return cli_fail(EXIT_USAGE, "cannot read %s: %m", server->ca_file);
-    return status == EXIT_YES && token_file ? server_set_token(server, token_file) : status;
-}
 
 static size_t transfer_on_data(const char *data, UNUSED size_t one, size_t size, void *owner)
 {
@@ -86,28 +28,31 @@ static size_t transfer_on_data(const char *data, UNUSED size_t one, size_t size,
     return size;
 }
 
-/* No redirection is followed, so the token goes only to the server that was named. */
-static bool transfer_start(struct transfer *transfer, CURLM *multi, const struct server *server,
+/* No redirection is followed, so secrets go only to the server that was named. */
+static bool transfer_start(struct transfer *transfer, CURLM *multi, const struct exchange *exchange,
                            const char *expression)
 {
+    const struct endpoint *server = exchange->endpoint;
     CURL *curl = transfer->curl = curl_easy_init();
     char *escaped = curl ? curl_easy_escape(curl, expression, 0) : NULL;
 
     if (!escaped)
         return false;
-    curl_easy_setopt(curl, CURLOPT_URL,
-                     pool_printf("%s/api/v1/query?query=%s", server->url, escaped));
+    curl_easy_setopt(
+        curl, CURLOPT_URL,
+        pool_printf("%s/api/v1/query?%squery=%s", server->url, server->query, escaped));
     curl_free(escaped);
-    if (server->token) {
-        transfer->headers =
-            curl_slist_append(NULL, pool_printf("Authorization: Bearer %s", server->token));
-        if (!transfer->headers)
+    ARRAY_FOR_EACH (header, server->headers) {
+        struct curl_slist *longer = curl_slist_append(transfer->headers, *header);
+
+        if (!longer)
             return false;
+        transfer->headers = longer;
     }
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "cudaq/" PROJECT_VERSION);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MAXIMUM(clock_until(server->deadline), 1));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MAXIMUM(clock_until(exchange->deadline), 1));
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->error);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, transfer_on_data);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
@@ -137,7 +82,7 @@ static bool transfers_finish(CURLM *multi)
 }
 
 /* @reply is checked JSON, or absent. */
-static int transfer_refuse(const struct transfer *transfer, const struct server *server,
+static int transfer_refuse(const struct transfer *transfer, const struct endpoint *server,
                            struct span reply)
 {
     const char *error = member_text(reply, "error");
@@ -148,7 +93,8 @@ static int transfer_refuse(const struct transfer *transfer, const struct server 
     curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_URL, &location);
     if (status == 401 || status == 403)
         return cli_fail(EXIT_NO_ANSWER, "%s refuses %s (HTTP %ld)", server->shown,
-                        server->token ? "the token" : "access; see --token-file", status);
+                        server->has_token ? "the token" : "access; see --token-file and --header",
+                        status);
     if (location)
         return cli_fail(EXIT_NO_ANSWER, "%s redirects (HTTP %ld); give its final address",
                         server->shown, status);
@@ -160,19 +106,33 @@ static int transfer_refuse(const struct transfer *transfer, const struct server 
                     server->shown, status);
 }
 
-/* A server in front of several others warns when some of their hosts are missing. */
-static void reply_show_warnings(struct span reply, struct strings *shown)
+/*
+ * A server in front of several stores still answers when some are down. VictoriaMetrics then sets
+ * "isPartial"; Thanos, and Prometheus with remote reads, only warn, in words of their own. So each
+ * warning counts, except the hints on style that Prometheus 2 sends among them.
+ */
+static void reply_read_gaps(struct span reply, struct gaps *gaps)
 {
-    const cJSON *warnings = json_parse(scan_member(reply, "warnings"), NULL);
+    gaps->partial |= span_equals(scan_member(reply, "isPartial"), "true");
 
-    JSON_FOR_EACH (warning, warnings)
-        if (cJSON_IsString(warning) && shown->count < 10 &&
-            strings_add(shown, warning->valuestring))
-            cli_warn("the server warns: %.500s", warning->valuestring);
+    struct span warnings = scan_member(reply, "warnings");
+    for (struct scan_cursor at = {0}; scan_next(warnings, &at);) {
+        const char *text = span_text(at.value);
+
+        if (text && text_after(text, "PromQL info:"))
+            continue;
+        gaps->partial = true;
+        if (text && gaps->warnings.count < WARNINGS_MAX &&
+            strings_add(&gaps->warnings, pool_printf("%.500s", text)))
+            cli_warn("the server warns: %.500s", text);
+    }
 }
 
-static int transfer_read(struct transfer *transfer, struct server *server, struct span *samples)
+static int transfer_read(struct transfer *transfer, const struct exchange *exchange,
+                         struct span *samples)
 {
+    const struct endpoint *server = exchange->endpoint;
+
     if (*transfer->received > (size_t)REPLIES_MIB_MAX << 20)
         return cli_fail(EXIT_NO_ANSWER,
                         "the replies of %s are over the limit of %d MiB; use --match",
@@ -189,11 +149,11 @@ static int transfer_read(struct transfer *transfer, struct server *server, struc
     *samples = scan_member(scan_member(reply, "data"), "result");
     if (!text_equal(member_text(reply, "status"), "success") || span_type(*samples) != '[')
         return transfer_refuse(transfer, server, reply);
-    reply_show_warnings(reply, &server->warnings);
+    reply_read_gaps(reply, exchange->gaps);
     return EXIT_YES;
 }
 
-int prometheus_ask(struct server *server, struct prometheus_query *queries, size_t count)
+int prometheus_ask(const struct exchange *exchange, struct prometheus_query *queries, size_t count)
 {
     struct transfer *transfers = pool_alloc(count * sizeof(*transfers));
     size_t received = 0;
@@ -206,14 +166,15 @@ int prometheus_ask(struct server *server, struct prometheus_query *queries, size
     bool started = multi;
     for (size_t i = 0; started && i < count; i++) {
         transfers[i].received = &received;
-        started = transfer_start(&transfers[i], multi, server, queries[i].expression);
+        started = transfer_start(&transfers[i], multi, exchange, queries[i].expression);
     }
     if (!started || !transfers_finish(multi))
-        status = cli_fail(EXIT_NO_ANSWER, "cannot ask %s: libcurl failed", server->shown);
+        status =
+            cli_fail(EXIT_NO_ANSWER, "cannot ask %s: libcurl failed", exchange->endpoint->shown);
 
     for (size_t i = 0; i < count; i++) {
         if (status == EXIT_YES)
-            status = transfer_read(&transfers[i], server, &queries[i].samples);
+            status = transfer_read(&transfers[i], exchange, &queries[i].samples);
         curl_multi_remove_handle(multi, transfers[i].curl);
         curl_easy_cleanup(transfers[i].curl);
         curl_slist_free_all(transfers[i].headers);

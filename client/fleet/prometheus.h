@@ -1,19 +1,20 @@
 /* Instant queries to a server with Prometheus' HTTP API. */
 #pragma once
 
-#include "client/cli/command.h"
+#include "client/fleet/endpoint.h"
+#include "client/fleet/hosts.h"
 
 struct prometheus_query {
     const char *expression;
     struct span samples; /* Set to the checked JSON array that is its result, in the pool. */
 };
 
-struct server; /* It lives in the pool. */
+/* The rounds of queries behind one summary. */
+struct exchange {
+    const struct endpoint *endpoint;
+    int64_t deadline;
+    struct gaps *gaps; /* It is told what the server says that it left out. */
+};
 
-/* These two return EXIT_YES, or report the fault and return the status to exit with. */
-
-/* Sets *@server from the options in @local. It reads the token once, as that may be a pipe. */
-int prometheus_open(const cJSON *local, struct server **server);
-
-/* Runs all @queries side by side. */
-int prometheus_ask(struct server *server, struct prometheus_query *queries, size_t count);
+/* Runs all @queries side by side. Returns EXIT_YES, or reports the fault and returns the status. */
+int prometheus_ask(const struct exchange *exchange, struct prometheus_query *queries, size_t count);

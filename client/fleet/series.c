@@ -1,16 +1,19 @@
 /*
- * Hosts from Prometheus. Each fact is one query, and they are joined here.
+ * Each fact is one query, and they are joined here.
  *
  * The time goes into the series that the server must read, whatever it returns of them. So a first
  * round reads six or seven for each host, and takes what is wrong from series that only such hosts
  * have. A second asks what is still open, of those hosts alone.
  */
+#include "client/fleet/series.h"
+
 #include <limits.h>
 #include <string.h>
 
-#include "client/fleet/hosts.h"
 #include "client/fleet/prometheus.h"
+#include "common/clock.h"
 
+#define TIMEOUT_SECONDS "120"
 #define MAX_AGE_SECONDS 300
 #define LOOKBACK_SECONDS 3600
 
@@ -24,7 +27,7 @@ static const char unknown_state[] = "unknown";
 
 struct survey {
     const cJSON *local;
-    struct server *server;
+    struct exchange exchange;
     struct hosts *hosts;
     struct strings ailing_jobs; /* Those with a target that does not answer. */
 };
@@ -277,25 +280,27 @@ static int survey_ask(struct survey *survey, const struct fact *facts, size_t co
         ARRAY_PUSH(asked, fact);
     }
 
-    int status = prometheus_ask(survey->server, queries, asked.count);
+    int status = prometheus_ask(&survey->exchange, queries, asked.count);
     for (size_t i = 0; i < asked.count; i++)
         for (struct scan_cursor at = {0}; status == EXIT_YES && scan_next(queries[i].samples, &at);)
             status = survey_read(survey, asked.items[i], at.value);
     return status;
 }
 
-int hosts_read_series(struct hosts *hosts, const struct invocation *invocation)
+int hosts_read_series(struct hosts *hosts, const struct endpoint *endpoint, const cJSON *local)
 {
-    struct survey survey = {.local = invocation->local, .hosts = hosts};
-    const cJSON *given = json_get(survey.local, "match");
-    int status = matchers_check(given, host_label(survey.local));
+    double seconds = strtod(json_get_string(local, "timeout") ?: TIMEOUT_SECONDS, NULL);
+    struct exchange exchange = {endpoint, clock_now() + (int64_t)(seconds * 1000), &hosts->gaps};
+    struct survey survey = {local, exchange, hosts};
+    const cJSON *given = json_get(local, "match");
+    int status = matchers_check(given, host_label(local));
 
-    if (status == EXIT_YES)
-        status = prometheus_open(survey.local, &survey.server);
     if (status == EXIT_YES)
         status = survey_ask(&survey, first_round, LENGTH(first_round));
     if (status != EXIT_YES)
         return status;
+    if (!hosts->all.count && hosts->gaps.partial)
+        return cli_fail(EXIT_NO_ANSWER, "the server's answer is partial, and has no host in it");
     if (!hosts->all.count)
         return cli_fail(EXIT_NO_ANSWER, "the server has no cudaq metrics%s",
                         given ? " that match" : "; does it scrape any host?");

@@ -1,4 +1,4 @@
-/* The answer of "cudaq fleet". docs/fleet.md describes its fields. */
+/* The answer of "cudaq fleet". cudaq-fleet(1) describes its fields. */
 #pragma once
 
 #include "client/fleet/hosts.h"
@@ -8,6 +8,3 @@ cJSON *summary_new(struct hosts *hosts, const char *minimum);
 
 /* Whether no host needs attention. */
 bool summary_is_yes(const cJSON *summary);
-
-/* Prints @summary as text. Every name and version in it comes from another host. */
-int summary_print(const struct invocation *invocation, const cJSON *summary, struct output *out);

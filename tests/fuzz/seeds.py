@@ -28,6 +28,7 @@ seed("fleet", answer, json.dumps({"stdout": answer}), "gpu[1-3] (3): {}\n-------
 diagnosis = {"system": {}, "driver": json.loads(answer), "variables": {"CC": "0000:3b:00.0"},
              "findings": [{"id": "a", "severity": "note", "paths": ["/a"]}]}
 seed("diff", json.dumps(diagnosis) + "\0" + json.dumps({**diagnosis, "judged": [], "findings": []}))
+seed("endpoint", "https://a:b@c:1/d/?e=1&&f", "X-Scope-OrgID: a|b\r")
 seed("explain", *(line.split("\t")[-1].replace("⏎", "\n") for line in (
     REPOSITORY / "tests/system/explain/messages.tsv").read_text().splitlines()[::4]),
     "\x1b[31m[rank0]: CUDA error:\x1b[0m out\r\n2025-01-31T12:00:00Z of memory\r\n", "NVML 18")

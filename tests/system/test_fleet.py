@@ -1,20 +1,14 @@
-"""`cudaq fleet` on saved answers, and as a client of HTTP. test_fleet_live.py has Prometheus."""
-import contextlib
-import http.server
+"""`cudaq fleet` on saved answers. test_fleet_http.py and test_fleet_live.py have servers."""
 import json
 import os
 import pty
 import shutil
-import socket
-import ssl
 import subprocess
-import threading
 
 import pytest
 
 from fakes.driver import TWO_GPUS, DriverTree
 from harness import DEADLINE, write
-from harness.monitoring import program
 
 STEERING = "\x1b[2J\r\n\x9b\u202e"
 STEERING_SPELT = r"\x1b[2J\x0d\x0a\xc2\x9b\xe2\x80\xae"
@@ -188,10 +182,28 @@ def test_an_endless_file(cudaq):
     assert "limit of 256 MiB" in cudaq("fleet", "/dev/zero", status=3).stderr
 
 
-def test_a_dangling_link_is_not_passed_over(cudaq, tmp):
-    write(tmp / "a", answer())
-    (tmp / "b").symlink_to("nowhere")
-    assert f"cannot read {tmp}/b" in cudaq("fleet", tmp, status=2).stderr
+def test_files_that_cannot_be_used_are_skipped_by_name(cudaq, tmp):
+    write(tmp / "hosts/good.JSON", answer())
+    write(tmp / "hosts/cut.json", answer()[:-1])
+    write(tmp / "hosts/doctor", json.dumps({"ok": True}))
+    write(tmp / "hosts/gathered", f"gpu[1-2]: {answer()}\n")
+    write(tmp / "hosts/wide", answer().encode("utf-16"))
+    (tmp / "hosts/dangling").symlink_to("nowhere")
+    assert cudaq("fleet", "hosts", "/dev/zero", cwd=tmp, status=1).stdout.endswith("""
+Skipped files (6)
+  /dev/zero       it is over the limit of 256 MiB
+  hosts/cut.json  it is not JSON in UTF-8, or is cut short
+  hosts/dangling  No such file or directory
+  hosts/doctor    it is JSON, but not from cudaq driver
+  hosts/gathered  its hosts are gathered; run clush without -b, or pdsh without dshbak
+  hosts/wide      it is in UTF-16; save it as UTF-8
+
+Hosts that need attention: 6 of 7
+""")
+    summary = cudaq.json("fleet", "hosts/good.JSON", "hosts/wide", "--min-driver", 999, cwd=tmp)
+    assert [entry["file"] for entry in summary["skipped"]] == ["hosts/wide"]
+    assert summary["silent"] == [{"host": "wide", "reason": "invalid"}]
+    assert summary["below_minimum"] == [{"host": "good", "kernel_version": "580.142"}]
 
 
 def test_hosts_cannot_steer_the_terminal(cudaq, tmp):
@@ -237,6 +249,7 @@ def test_watch(cudaq, tmp):
 
 @pytest.mark.parametrize("args, words", [
     ([], "either files or"), (["a", "--prometheus", "http://127.0.0.1:0"], "either files or"),
+    (["a", "missing"], "cannot read missing"), (["a", "--header", "A: b"], "needs --prometheus"),
     (["missing"], "cannot read missing"), (["--", "--json"], "cannot read --json"),
     (["a", "a.json"], "second file"), (["a", "--min-driver", "r580"], "--min-driver"),
     (["a", "--min-driver", ""], "--min-driver"), (["a", "--max-age", "3"], "needs --prometheus"),
@@ -259,77 +272,3 @@ def test_without_the_http_programs(cudaq, tmp):
                           text=True, timeout=DEADLINE)
     assert done.returncode == 3 and "cudaq-http" in done.stderr
     assert b"libcurl" not in cudaq.cudaq.read_bytes()
-
-
-class Handler(http.server.BaseHTTPRequestHandler):
-    """Stands for a proxy in front of Prometheus, and gives `server.reply` to every query."""
-
-    def do_GET(self):
-        self.server.seen.add((self.path.split("?")[0], self.headers["Authorization"]))
-        status, body = self.server.reply
-        self.send_response(status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        with contextlib.suppress(ConnectionError):
-            self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
-
-    def log_message(self, *args):
-        pass
-
-
-@pytest.fixture
-def proxy():
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler, False) as server:
-        server.request_queue_size = 32
-        server.server_bind()
-        server.server_activate()
-        server.seen, server.address = set(), f"127.0.0.1:{server.server_port}"
-        server.start = threading.Thread(target=server.serve_forever, args=[0.01]).start
-        yield server
-        server.shutdown()
-
-
-def test_token_and_certificate(cudaq, proxy, tmp):
-    subprocess.run([program("openssl"), "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout",
-                    "key", "-out", "cert", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1"], cwd=tmp, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp / "cert", tmp / "key")
-    proxy.socket = context.wrap_socket(proxy.socket, server_side=True)
-    proxy.reply = 200, {"status": "success", "warnings": [f"a store is down{STEERING}"],
-                        "data": {"result": [{"metric": {"instance": "a", "state": "no_module"}}]}}
-    proxy.start()
-    args = ["fleet", "--prometheus", f"https://{proxy.address}/prefix/", "--token-file",
-            write(tmp / "token", "s3cret\n")]
-
-    assert "certificate" in cudaq(*args, status=3).stderr and not proxy.seen
-    done = cudaq(*args, "--ca-file", tmp / "cert", status=1)
-    assert proxy.seen == {("/prefix/api/v1/query", "Bearer s3cret")}
-    assert done.stderr == f"cudaq: the server warns: a store is down{STEERING_SPELT}\n"
-
-    piped = subprocess.run(cudaq.argv(*args[:-1], "/dev/stdin", "--ca-file", tmp / "cert"), env={},
-                           input="s3cret", capture_output=True, text=True, timeout=DEADLINE)
-    assert (piped.returncode, piped.stderr) == (1, done.stderr)
-
-
-@pytest.mark.parametrize("status, body, words", [
-    (401, b"", "--token-file"), (302, b"", "redirects"), (200, b"<html>", "as Prometheus does"),
-    (200, {"status": "success", "data": 3}, "as Prometheus does"),
-    (200, {"status": "success", "data": {"result": []}}, "no cudaq metrics"),
-    (200, {"status": "success", "data": {"result": [3]}}, "no label instance"),
-    (200, b" " * 2**24, "limit of 64 MiB"),
-    (503, {"status": "error", "error": STEERING}, STEERING_SPELT)], ids=range(8))
-def test_a_server_that_gives_no_answer(cudaq, proxy, tmp, status, body, words):
-    proxy.reply = status, body
-    proxy.start()
-    done = cudaq("fleet", "--prometheus", f"http://user:s3cret@{proxy.address}", "--output",
-                 write(tmp / "last", "kept"), status=3)
-    assert words in done.stderr and "s3cret" not in done.stderr
-    assert {path for path, _ in proxy.seen} == {"/api/v1/query"}
-    assert (tmp / "last").read_text() == "kept"
-
-
-def test_a_server_that_hangs(cudaq):
-    with socket.create_server(("127.0.0.1", 0)) as mute:
-        url = f"http://127.0.0.1:{mute.getsockname()[1]}"
-        assert "timed out" in cudaq("fleet", "--prometheus", url, "--timeout", 0.2, status=3).stderr

@@ -1,0 +1,11 @@
+/* Hosts from Prometheus. */
+#pragma once
+
+#include "client/fleet/endpoint.h"
+#include "client/fleet/hosts.h"
+
+/*
+ * Asks @endpoint, as the options in @local say. Returns EXIT_YES, or reports the fault and returns
+ * the status to exit with.
+ */
+int hosts_read_series(struct hosts *hosts, const struct endpoint *endpoint, const cJSON *local);
