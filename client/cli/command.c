@@ -7,11 +7,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "client/cli/streams.h"
+#include "common/clock.h"
 #include "common/process.h"
 
 #define RENEW_SECONDS_MAX 86400
 
 #define LINKS_MAX 40
+
+#define WRITE_RETRY_MS 2000
 
 void invocation_renew_every(struct invocation *invocation, int seconds)
 {
@@ -135,20 +139,28 @@ int file_replace(const char *path, const char *data, size_t size)
     return r;
 }
 
+/* Prints @result into @text. Returns the command's status. */
+static int command_render(const struct invocation *invocation, const cJSON *result,
+                          struct buffer *text)
+{
+    CLEANUP(freep) char *data = NULL;
+    size_t size = 0;
+    struct output out = {.file = open_memstream(&data, &size)};
+    int status = out.file ? command_print(invocation, result, &out) : EXIT_YES;
+
+    buffer_deinit(text);
+    text->failed = !out.file || fclose(out.file) != 0;
+    buffer_append(text, data, size);
+    return text->failed ? cli_fail(EXIT_NO_ANSWER, "out of memory") : status;
+}
+
 static int command_print_to_file(const struct invocation *invocation, const cJSON *result,
                                  const char *path)
 {
-    CLEANUP(freep) char *text = NULL;
-    size_t size = 0;
-    struct output out = {.file = open_memstream(&text, &size)};
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    int status = command_render(invocation, result, &text);
+    int r = status == EXIT_YES ? file_replace(path, text.data, text.size) : 0;
 
-    if (!out.file)
-        return cli_fail(EXIT_NO_ANSWER, "cannot write %s: %m", path);
-
-    int status = command_print(invocation, result, &out);
-    int r = fclose(out.file) == 0 ? 0 : -errno;
-    if (status == EXIT_YES && r == 0)
-        r = file_replace(path, text, size);
     return r < 0 ? cli_fail(EXIT_NO_ANSWER, "cannot write %s: %s", path, strerror(-r)) : status;
 }
 
@@ -160,53 +172,98 @@ int command_emit(const struct invocation *invocation, const cJSON *result)
     int status = path ? command_print_to_file(invocation, result, path)
                       : command_print(invocation, result, &out);
 
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return cli_fail(EXIT_NO_ANSWER, "cannot write the answer: %m");
+    if (streams_flush() != EXIT_YES)
+        return EXIT_NO_ANSWER;
     if (status == EXIT_YES && command->is_yes && !command->is_yes(result))
         return EXIT_NO;
     return status;
 }
 
-/* Sets *@text to the next answer, or to the present one when it is time to renew. */
-static int watch_next(const struct invocation *invocation, char **text)
-{
-    int seconds = invocation->renew_seconds;
-    int r = cudaq_client_next(invocation->client, seconds ? seconds * 1000 : -1, text);
+/* A watch that has given its first answer. It outlasts a lost daemon and a full disk. */
+struct follower {
+    const struct invocation *invocation;
+    const char *path;        /* Of --output, or NULL. */
+    struct buffer unwritten; /* What that file should hold. Its data is NULL if it does. */
+    int64_t renewal;
+    int ask_error; /* These two errors were reported last, and are not repeated. */
+    int write_error;
+};
 
-    if (r != -EAGAIN)
+static void follower_plan_renewal(struct follower *follower)
+{
+    int seconds = follower->invocation->renew_seconds;
+
+    follower->renewal = seconds ? clock_now() + SECONDS(seconds) : CLOCK_NEVER;
+}
+
+/* Sets *@text to the next answer, or to the present one when it is time to renew. */
+static int follower_ask(struct follower *follower, char **text)
+{
+    const struct invocation *invocation = follower->invocation;
+    int wait = MINIMUM(clock_until(follower->renewal),
+                       follower->unwritten.data ? WRITE_RETRY_MS : INT_MAX);
+    int r = cudaq_client_next(invocation->client, wait, text);
+
+    if (r == -EAGAIN && clock_now() < follower->renewal)
         return r;
-    return cudaq_client_call(invocation->client, invocation->method, json_text(invocation->params),
-                             text);
+    if (r == -EAGAIN)
+        r = cudaq_client_call(invocation->client, invocation->method, json_text(invocation->params),
+                              text);
+    if (r < 0 && r != follower->ask_error)
+        cli_warn("%s; still watching", cudaq_client_error(invocation->client));
+    follower->ask_error = r;
+    follower_plan_renewal(follower);
+    return r;
+}
+
+static void follower_write(struct follower *follower)
+{
+    int r = file_replace(follower->path, follower->unwritten.data, follower->unwritten.size);
+
+    if (r == 0)
+        buffer_deinit(&follower->unwritten);
+    else if (r != follower->write_error)
+        cli_warn("cannot write %s: %s; still watching", follower->path, strerror(-r));
+    follower->write_error = r;
+}
+
+static int follower_advance(struct follower *follower)
+{
+    int status = EXIT_YES;
+    cJSON *result;
+    char *text;
+
+    if (follower_ask(follower, &text) == 0 && (status = answer_parse(text, &result)) == EXIT_YES)
+        status = follower->path ? command_render(follower->invocation, result, &follower->unwritten)
+                                : command_emit(follower->invocation, result);
+    if (status != EXIT_YES)
+        buffer_deinit(&follower->unwritten);
+    if (follower->unwritten.data)
+        follower_write(follower);
+    return status;
 }
 
 /* Emits each answer until a status is above EXIT_NO, and returns that. The pool does not grow. */
 static int command_watch(const struct invocation *invocation)
 {
-    int r =
-        cudaq_client_watch(invocation->client, invocation->method, json_text(invocation->params));
-    int last_error = 0;
+    struct cudaq_client *client = invocation->client;
+    struct follower follower = {invocation, json_get_string(invocation->local, "output")};
+    cJSON *result;
+    char *text;
+    int r = cudaq_client_watch(client, invocation->method, json_text(invocation->params));
 
-    if (r < 0)
-        return command_fail(invocation->client, r);
+    if (r < 0 || (r = cudaq_client_next(client, -1, &text)) < 0)
+        return command_fail(client, r);
 
-    for (bool first = true;; first = false) {
+    int status = answer_parse(text, &result) ?: command_emit(invocation, result);
+    follower_plan_renewal(&follower);
+    while (status <= EXIT_NO) {
         const void *mark = pool_mark();
-        int status = EXIT_YES;
-        cJSON *result;
-        char *text;
 
-        r = watch_next(invocation, &text);
-        if (r < 0 && first)
-            status = command_fail(invocation->client, r);
-        else if (r < 0 && r != last_error)
-            cli_warn("%s; still watching", cudaq_client_error(invocation->client));
-        else if (r == 0 && (status = answer_parse(text, &result)) == EXIT_YES)
-            status = command_emit(invocation, result);
-        if (status > EXIT_NO)
-            return status;
-        last_error = r;
+        status = follower_advance(&follower);
         pool_release(mark);
     }
+    return status;
 }
 
 int command_run(struct invocation *invocation)

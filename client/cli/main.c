@@ -2,6 +2,7 @@
 #include "build-config.h"
 #include "client/cli/launcher.h"
 #include "client/cli/options.h"
+#include "client/cli/streams.h"
 
 #define COMMAND(name) extern const struct command name##_command;
 #include "client/cli/commands.def"
@@ -107,10 +108,11 @@ int main(int argc, char **argv)
 {
     struct invocation invocation = {0};
 
+    streams_guard();
     pool_serve_json();
     launcher_restore_path();
 
     int status = invocation_run(&invocation, argc, argv);
     cudaq_client_free(invocation.client);
-    return status;
+    return streams_finish(status);
 }
