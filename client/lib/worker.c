@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -16,20 +17,36 @@
 /* A killed worker gets this long to exit. One that is stuck in a dead mount never does. */
 #define KILL_GRACE_MS 100
 
+#define REAP_INTERVAL_MAX_MS 128
+
 struct worker {
-    pid_t pid;
+    pid_t pid;              /* It is 0 once the worker is reaped. */
     struct channel channel; /* Its standard input, output and error. */
     struct buffer noise;    /* The first line that was not an answer. */
 };
 
+#ifdef CLIENT_IS_SHARED
+static char own_file[PATH_MAX];
+
+/* The loader may know this library by a relative path, which a later chdir() would spoil. */
+__attribute__((constructor)) static void library_note_own_file(void)
+{
+    int error = errno;
+    Dl_info info;
+
+    if (!dladdr(own_file, &info) ||
+        !(*info.dli_fname == '/' ? memccpy(own_file, info.dli_fname, '\0', PATH_MAX)
+                                 : realpath(info.dli_fname, own_file)))
+        *own_file = '\0';
+    errno = error;
+}
+#endif
+
 static char *worker_find_program(void)
 {
 #ifdef CLIENT_IS_SHARED
-    static const char anchor;
-    Dl_info info;
-
-    if (dladdr(&anchor, &info))
-        return process_find_helper(info.dli_fname, LIB_TO_HELPERS, WORKER_NAME);
+    if (*own_file)
+        return process_find_helper(own_file, LIB_TO_HELPERS, WORKER_NAME);
 #endif
     return process_find_helper(NULL, BIN_TO_HELPERS, WORKER_NAME);
 }
@@ -55,12 +72,48 @@ static int worker_start(struct worker *worker, struct cudaq_client *client)
     return 0;
 }
 
+/*
+ * Reaps the worker if it has ended, and says whether it has. The host program may have reaped it
+ * first, and then its pid may be another's: so nothing is killed before this says no.
+ */
+static bool worker_reap(struct worker *worker, int options)
+{
+    while (worker->pid) {
+        pid_t pid = waitpid(worker->pid, NULL, options);
+
+        if (pid == 0)
+            return false;
+        if (pid > 0 || errno != EINTR)
+            worker->pid = 0;
+    }
+    return true;
+}
+
+/*
+ * Reads a line. It gives -ECONNRESET once the worker has ended, even without an end of file: a
+ * child that another thread forked at the wrong moment holds the worker's end of the socket.
+ */
+static int worker_read(struct worker *worker, int64_t deadline, struct span *line)
+{
+    for (int pause = 1;; pause = MINIMUM(pause * 2, REAP_INTERVAL_MAX_MS)) {
+        int64_t until = worker->pid ? MINIMUM(deadline, clock_now() + pause) : 0;
+        int r = channel_receive(&worker->channel, line, until);
+
+        if (r != -ETIMEDOUT)
+            return r;
+        if (!worker->pid)
+            return -ECONNRESET;
+        if (!worker_reap(worker, WNOHANG) && clock_now() >= deadline)
+            return r;
+    }
+}
+
 /* Reads up to the answer and sets *@message to it. Returns 0 or the channel's error. */
 static int worker_receive(struct worker *worker, int64_t deadline, struct span *message)
 {
     int r;
 
-    while ((r = channel_receive(&worker->channel, message, deadline)) == 0) {
+    while ((r = worker_read(worker, deadline, message)) == 0) {
         struct span line = *message;
 
         if (scan_check(message, JSON_DEPTH_MAX) == 0)
@@ -71,24 +124,17 @@ static int worker_receive(struct worker *worker, int64_t deadline, struct span *
     return r;
 }
 
-/*
- * Reaps the worker if it ends by @deadline, and says whether it has. The host program may have
- * reaped it first, and then its pid may be another's: so nothing is killed before this says no.
- */
+/* Reaps the worker if it ends by @deadline, and says whether it has. */
 static bool worker_wait(struct worker *worker, int64_t deadline)
 {
     struct span line;
     int r;
 
-    while ((r = channel_receive(&worker->channel, &line, deadline)) == 0)
+    while ((r = worker_read(worker, deadline, &line)) == 0)
         continue;
 
     /* A worker whose output has ended is exiting, so a blocking wait for it is short. */
-    pid_t pid;
-    do
-        pid = waitpid(worker->pid, NULL, r == -ECONNRESET ? 0 : WNOHANG);
-    while (pid < 0 && errno == EINTR);
-    return pid != 0;
+    return worker_reap(worker, r == -ECONNRESET ? 0 : WNOHANG);
 }
 
 void worker_reap_abandoned(struct cudaq_client *client)

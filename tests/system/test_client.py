@@ -40,10 +40,10 @@ def host(cudaq, session_tmp):
     program = compile_with_pkg_config(cudaq, REPOSITORY / "tests/system/programs/client.c",
                                       session_tmp / "client")
 
-    def run(*steps, daemon=None, **env):
+    def run(*steps, daemon=None, cwd=None, **env):
         env = {**env, "CUDAQD_SOCKET": daemon.socket} if daemon else env
         done = output_of([program, *([] if daemon else ["no-daemon"]), *steps],
-                         env=environment(env))
+                         env=environment(env), cwd=cwd)
         assert done.stderr == ""
         return done.stdout.splitlines()
 
@@ -63,7 +63,7 @@ def test_it_exports_what_its_header_declares_and_needs_little(cudaq):
 
 
 @pytest.mark.parametrize("quirk", [None, "ignore-children", "reap-children", "interrupt",
-                                   "close-streams"])
+                                   "close-streams", "fork"])
 def test_it_serves_an_awkward_host_and_leaves_no_trace(host, daemon, tmp, quirk):
     library = questions.install(tmp / "lib")
     for peer in (daemon, None):
@@ -97,6 +97,22 @@ def test_a_missing_or_broken_worker_is_named(cudaq, tmp):
     write(tmp / worker, "#!/bin/sh\necho 'libelf.so.1: not found' >&2; kill -SEGV $$", 0o755)
     done = subprocess.run(argv, text=True, capture_output=True)
     assert done.returncode == 3 and "without an answer: libelf.so.1: not found" in done.stderr
+
+
+def test_a_library_that_was_loaded_by_a_relative_path_finds_its_worker(cudaq, host, tmp):
+    library = questions.install(tmp / "lib")
+    relative = cudaq.libdir.relative_to(cudaq.prefix)
+    assert host("chdir=/", "find=cutensor", cwd=cudaq.prefix,
+                LD_LIBRARY_PATH=f"{relative}:{library.parent}") == [f"0 {library}"]
+
+
+def test_the_end_of_a_worker_is_seen_although_a_fork_holds_its_socket(cudaq, host, tmp):
+    libdir = tmp / cudaq.libdir.relative_to(cudaq.prefix)
+    write(libdir / "libcudaq-client.so.0", (cudaq.libdir / "libcudaq-client.so.0").read_bytes())
+    worker = next(cudaq.prefix.rglob("cudaq-worker")).relative_to(cudaq.prefix)
+    write(tmp / worker, "#!/bin/sh\necho gone", 0o755)
+    assert host("fork", "find=cublas", LD_LIBRARY_PATH=libdir) == [
+        "EIO cudaq-worker ended without an answer: gone"]
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -93,6 +95,19 @@ static void symbol(void *in, const char *name)
     report(r, address ? "set" : "null");
 }
 
+static int forks_in_socketpair;
+static pid_t forked;
+
+/* Stands in for a thread that forks at the worst moment. Its child keeps both ends open. */
+int socketpair(int domain, int type, int protocol, int fds[2])
+{
+    int r = (int)syscall(SYS_socketpair, domain, type, protocol, fds);
+
+    if (forks_in_socketpair && !forked && (forked = fork()) == 0)
+        _exit(pause());
+    return r;
+}
+
 #define IS(name) (strcmp(verb, name) == 0)
 
 /* Makes the process an awkward host. */
@@ -106,6 +121,10 @@ static void prepare(const char *verb, const char *argument)
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
     else if (IS("close-streams"))
         close(STDIN_FILENO), close(STDERR_FILENO);
+    else if (IS("fork"))
+        forks_in_socketpair = 1;
+    else if (IS("chdir") && chdir(argument) == 0)
+        return;
     else if (IS("local"))
         flags = RTLD_LOCAL | RTLD_LAZY;
     else if (IS("dlclose"))
@@ -174,6 +193,8 @@ int main(int argc, char **argv)
         step(verb, argv[i]);
     }
     cudaq_client_free(client);
+    if (forked > 0 && kill(forked, SIGKILL) == 0)
+        waitpid(forked, NULL, 0);
 
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     sigaction(SIGPIPE, NULL, &on_pipe);
