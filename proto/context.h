@@ -23,4 +23,16 @@ extern const char *const context_landmarks[];
 /* A file's identity in a "view" is "DEVICE:INODE", as text since the numbers can be large. */
 #define IDENTITY_SIZE 42
 
+/* This stands for an identity that could not be learnt at once. It equals no real one. */
+#define IDENTITY_UNKNOWN "unknown"
+
 void identity_format(char text[IDENTITY_SIZE], uint64_t device, uint64_t inode);
+
+/*
+ * Looks @path up in the kernel's cache alone, so that no dead mount can hold the caller. Returns 0,
+ * -ENOENT if the way ends or is closed, -EAGAIN if the cache cannot tell, or -ENOSYS.
+ */
+int identity_from_cache(const char *path, char identity[IDENTITY_SIZE]);
+
+/* The same for the open @fd, which fails only with -EAGAIN. */
+int identity_from_fd(int fd, char identity[IDENTITY_SIZE]);

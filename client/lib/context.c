@@ -4,9 +4,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/sysmacros.h>
 
 #include "client/lib/worker.h"
 #include "common/clock.h"
@@ -15,13 +12,10 @@
 
 #define IDENTIFY_MS 1000
 
-/* From <linux/openat2.h> of Linux 5.12, which the headers at hand may predate. */
-#define OPENAT2_NUMBER 437
-#define OPENAT2_RESOLVE_CACHED 0x20
-
 /* Collects the paths that a question names. */
 struct survey {
-    cJSON *paths; /* Absolute, in an array. */
+    cJSON *paths;     /* Absolute, in an array. */
+    const char *home; /* HOME, if it is absolute. It is not among the paths. */
     const char *cwd;
     bool needs_cwd;
     bool failed;
@@ -118,8 +112,14 @@ static void survey_params(struct survey *survey, const cJSON *params)
         survey_add_list(survey, json_get_string(params, *param), "");
     JSON_FOR_EACH (directory, json_get(params, "python_path"))
         survey_add_list(survey, cJSON_GetStringValue(directory), "");
-    for (const struct context_variable *variable = context_variables; variable->name; variable++)
-        survey_add_list(survey, json_get_string(env, variable->name), variable->separators);
+    for (const struct context_variable *variable = context_variables; variable->name; variable++) {
+        const char *value = json_get_string(env, variable->name);
+
+        if (value && *value == '/' && text_equal(variable->name, "HOME"))
+            survey->home = value;
+        else
+            survey_add_list(survey, value, variable->separators);
+    }
 
     /* Which Python one of pyenv's shims stands for depends on the directory. */
     const char *path = json_get_string(env, "PATH");
@@ -133,27 +133,16 @@ static void survey_params(struct survey *survey, const cJSON *params)
  * instead.
  */
 
-struct openat2_how {
-    uint64_t flags;
-    uint64_t mode;
-    uint64_t resolve;
-};
-
 /* Fills @identity. Returns 0, -EAGAIN if that might block, or -ENOENT. */
 static int path_identify(const char *path, char identity[IDENTITY_SIZE])
 {
-    struct openat2_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = OPENAT2_RESOLVE_CACHED};
-    CLEANUP(fd_closep) int fd = (int)syscall(OPENAT2_NUMBER, AT_FDCWD, path, &how, sizeof(how));
-    struct statx info;
+    int r = identity_from_cache(path, identity);
 
-    if (fd < 0 && (errno == ENOSYS || errno == EINVAL || errno == EPERM))
-        fd = open(path, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return errno == EAGAIN ? -EAGAIN : -ENOENT;
-    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &info) < 0)
-        return -EAGAIN;
-    identity_format(identity, makedev(info.stx_dev_major, info.stx_dev_minor), info.stx_ino);
-    return 0;
+    if (r != -ENOSYS)
+        return r;
+
+    CLEANUP(fd_closep) int fd = open(path, O_PATH | O_CLOEXEC);
+    return fd < 0 ? -ENOENT : identity_from_fd(fd, identity);
 }
 
 static int identity_ask_worker(const struct question *question, const char **paths, size_t count,
@@ -219,6 +208,19 @@ static int identity_describe(const struct question *question, const cJSON *paths
     return 0;
 }
 
+/*
+ * Every caller has a home, often a remote one, and few answers depend on it. So no worker is
+ * started to identify it. If the search does look into it, the daemon declines.
+ */
+static bool view_add_home(cJSON *view, const char *home)
+{
+    char identity[IDENTITY_SIZE] = IDENTITY_UNKNOWN;
+
+    if (!home || json_get(view, home))
+        return true;
+    return json_add_string(view, home, path_identify(home, identity) == -ENOENT ? NULL : identity);
+}
+
 /* "cwd" is left out if no path is relative, so that all directories share one cached answer. */
 static int params_add_view(cJSON *params, const struct question *question, const char *cwd)
 {
@@ -232,7 +234,8 @@ static int params_add_view(cJSON *params, const struct question *question, const
         return client_fail_memory(question->client);
 
     int r = identity_describe(question, paths, &view);
-    if (r == 0 && !cJSON_AddItemToObject(params, "view", view)) {
+    if (r == 0 &&
+        !(view_add_home(view, survey.home) && cJSON_AddItemToObject(params, "view", view))) {
         cJSON_Delete(view);
         return client_fail_memory(question->client);
     }

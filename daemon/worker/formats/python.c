@@ -51,12 +51,15 @@ struct strings pth_parse(const char *text)
 {
     struct strings paths = {0};
 
-    ARRAY_FOR_EACH (line, strings_split(text, "\n")) {
-        const char *path = string_trim(*line);
+    for (size_t size; text && *(text += strspn(text, " \t\r\n")); text += size) {
+        size = strcspn(text, "\r\n");
+        if (*text == '#')
+            continue;
+
+        const char *path = string_trim(pool_strndup(text, size));
         if (text_after(path, "import site; site.addsitedir("))
             add_site_calls(&paths, path);
-        else if (*path && *path != '#' && !text_after(path, "import ") &&
-                 !text_after(path, "import\t"))
+        else if (*path && !text_after(path, "import ") && !text_after(path, "import\t"))
             ARRAY_PUSH(paths, path);
     }
     return paths;

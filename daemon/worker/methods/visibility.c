@@ -56,13 +56,14 @@ bool visibility_check_question(struct call *call)
     return true;
 }
 
-/* A path that the search never came near cannot matter, and may be closed, remote or hung. */
+/* A path that the search never looked into cannot matter, and may be closed, remote or hung. */
 static const char *call_find_difference(struct call *call)
 {
     ARRAY(const cJSON *) near = {0};
 
     JSON_FOR_EACH (entry, json_get(call->params, "view"))
-        if (is_landmark(entry->string) || view_has_been_near(call->subject->view, entry->string))
+        if (is_landmark(entry->string) ||
+            view_has_been_near(call->subject->view, path_join(entry->string, "entry")))
             ARRAY_PUSH(near, entry);
     ARRAY_FOR_EACH (claim, near) {
         struct view_file file;

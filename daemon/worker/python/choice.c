@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "subject/variables.h"
+#include "view/input.h"
 
 /* The versions that pyenv would try: those of its variable, the nearest local file, or its own. */
 static struct strings pyenv_versions(struct subject *subject, const char *pyenv)
@@ -11,11 +12,11 @@ static struct strings pyenv_versions(struct subject *subject, const char *pyenv)
     const char *directory = subject_path(subject, ".");
 
     while (!(text && *text) && directory) {
-        text = view_read_text(subject->view, path_join(directory, ".python-version"));
+        text = input_text(subject->view, path_join(directory, ".python-version"));
         directory = text_equal(directory, "/") ? NULL : path_parent(directory);
     }
     if (!(text && *text))
-        text = view_read_text(subject->view, path_join(pyenv, "version"));
+        text = input_text(subject->view, path_join(pyenv, "version"));
     return strings_split(text, ": \t\r\n");
 }
 
@@ -61,7 +62,7 @@ static const char *interpreter_on_path(struct subject *subject, const char *name
 }
 
 /* The Python of @path, which is an interpreter, a command or an environment; or NULL. */
-static const struct python *python_named(struct subject *subject, const char *path)
+static struct python *python_named(struct subject *subject, const char *path)
 {
     const char *found = *path && !strchr(path, '/') ? interpreter_on_path(subject, path) : NULL;
     const char *target;
@@ -76,7 +77,7 @@ static const struct python *python_named(struct subject *subject, const char *pa
     if (!view_is_directory(subject->view, found))
         return python_of_interpreter(subject, shim_follow(subject, found) ?: interpreter_on_path(subject, path_name(found)) ?: found);
 
-    const struct python *python = python_of_prefix(subject, found);
+    struct python *python = python_of_prefix(subject, found);
     return python->version || python->conda_prefix ? python : NULL;
 }
 
@@ -89,7 +90,7 @@ struct pythons *pythons_new(struct subject *subject)
                                                                                           : NULL;
 }
 
-static const struct python *python_on_path(struct pythons *pythons)
+static struct python *python_on_path(struct pythons *pythons)
 {
     if (!pythons->on_path_known) {
         const char *executable = interpreter_on_path(pythons->subject, "python3");
@@ -100,13 +101,13 @@ static const struct python *python_on_path(struct pythons *pythons)
     return pythons->on_path;
 }
 
-const struct python *python_chosen(struct pythons *pythons)
+static struct python *python_choose(struct pythons *pythons)
 {
     if (pythons->chosen_known)
         return pythons->chosen;
 
     const char *venv = variable_environment(pythons->subject, "VIRTUAL_ENV");
-    const struct python *python =
+    struct python *python =
         venv ? python_of_prefix(pythons->subject, venv) : python_on_path(pythons);
 
     if (python && (venv || python->is_venv || python->conda_prefix))
@@ -115,21 +116,28 @@ const struct python *python_chosen(struct pythons *pythons)
     return pythons->chosen;
 }
 
+const struct python *python_chosen(struct pythons *pythons)
+{
+    return python_with_sites(pythons->subject, python_choose(pythons));
+}
+
 const struct python *python_other(struct pythons *pythons)
 {
     if (pythons->subject->python_path)
         return NULL;
 
-    const struct python *chosen = python_chosen(pythons), *python = python_on_path(pythons);
+    struct python *chosen = python_choose(pythons), *python = python_on_path(pythons);
     bool same = chosen && python && text_equal(chosen->version, python->version) &&
                 view_same_file(pythons->subject->view, chosen->prefix, python->prefix);
 
-    return same || (chosen && lacks_path(pythons->subject)) ? NULL : python;
+    if (same || (chosen && lacks_path(pythons->subject)))
+        return NULL;
+    return python_with_sites(pythons->subject, python);
 }
 
 const struct python *python_in_use(struct pythons *pythons)
 {
-    return python_chosen(pythons) ?: python_on_path(pythons);
+    return python_with_sites(pythons->subject, python_choose(pythons) ?: python_on_path(pythons));
 }
 
 struct strings python_search_path(struct pythons *pythons, const struct python *python)

@@ -1,11 +1,14 @@
-/* Which Python a subject would run. Nothing is read until it is needed. */
+/*
+ * Which Python a subject would run. Nothing is read until it is needed, and a Python's sites are
+ * listed only when one of these functions returns it.
+ */
 #pragma once
 
 #include "python/sites.h"
 
 struct pythons {
     struct subject *subject;
-    const struct python *chosen, *on_path;
+    struct python *chosen, *on_path;
     bool chosen_known, on_path_known;
     struct map distributions, records; /* For records.c. */
     struct inventory *inventory;       /* For inventory.c. */

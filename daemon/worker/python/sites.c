@@ -4,11 +4,16 @@
 
 #include "formats/python.h"
 #include "subject/variables.h"
+#include "view/input.h"
+
+#define PTH_SIZE_MAX (4 * 1024 * 1024)
+#define PTH_PATHS_MAX 10000
 
 struct site_list {
     struct subject *subject;
     struct python *python;
     struct map seen;
+    size_t pth_paths;
 };
 
 static bool sites_push(struct site_list *list, const char *path)
@@ -20,6 +25,18 @@ static bool sites_push(struct site_list *list, const char *path)
     return true;
 }
 
+static void sites_add_pth(struct site_list *list, const char *site, const char *file)
+{
+    struct view *view = list->subject->view;
+    struct strings paths = pth_parse(input_text_within(view, file, PTH_SIZE_MAX));
+
+    list->pth_paths += paths.count;
+    if (!input_count_fits(view, file, list->pth_paths, PTH_PATHS_MAX, "paths in all .pth files"))
+        return;
+    ARRAY_FOR_EACH (path, paths)
+        sites_push(list, path_tidy(**path == '/' ? *path : path_join(site, *path)));
+}
+
 /* Adds the site at @format, whose %s is the version, and then what its .pth files name. */
 static void sites_add(struct site_list *list, const char *prefix, const char *format)
 {
@@ -29,12 +46,8 @@ static void sites_add(struct site_list *list, const char *prefix, const char *fo
     if (!sites_push(list, site))
         return;
     view_list(list->subject->view, site, "[!.]*.pth", &files);
-    ARRAY_FOR_EACH (file, files) {
-        struct strings paths =
-            pth_parse(view_read_text(list->subject->view, path_join(site, *file)));
-        ARRAY_FOR_EACH (path, paths)
-            sites_push(list, path_tidy(**path == '/' ? *path : path_join(site, *path)));
-    }
+    ARRAY_FOR_EACH (file, files)
+        sites_add_pth(list, site, path_join(site, *file));
 }
 
 static void sites_add_prefix(struct site_list *list, const char *prefix)
@@ -67,6 +80,20 @@ static void sites_add_base(struct site_list *list, const char *prefix)
     }
     sites_add(list, prefix, "lib/python%s/dist-packages");
     sites_add_prefix(list, prefix);
+}
+
+const struct python *python_with_sites(struct subject *subject, struct python *python)
+{
+    struct site_list list = {subject, python};
+
+    if (!python || python->sites_known || !python->version)
+        return python;
+    python->sites_known = true;
+    if (python->is_venv)
+        sites_add_prefix(&list, python->prefix);
+    if (python->uses_base_sites)
+        sites_add_base(&list, python->base);
+    return python;
 }
 
 static bool prefix_has_site(struct subject *subject, const char *prefix, const char *version)
@@ -122,7 +149,6 @@ static const char *interpreter_prefix(struct subject *subject, const char *execu
 static struct python *python_of_venv(struct subject *subject, const char *prefix, const char *text)
 {
     struct python *python = POOL_NEW(struct python);
-    struct site_list list = {subject, python};
     struct pyvenv venv = pyvenv_parse(text);
     const char *home = venv.home ? view_real_path(subject->view, venv.home) : NULL;
     const char *base = home ? interpreter_prefix(subject, path_join(home, "python3")) : NULL;
@@ -133,10 +159,7 @@ static struct python *python_of_venv(struct subject *subject, const char *prefix
     python->made_by_uv = venv.made_by_uv;
     python->version = version_spelt(subject, prefix, venv.version, true);
     python->conda_prefix = conda_prefix_or_null(subject, base);
-    if (python->version)
-        sites_add_prefix(&list, prefix);
-    if (python->version && venv.system_sites)
-        sites_add_base(&list, base);
+    python->uses_base_sites = venv.system_sites;
     return python;
 }
 
@@ -145,7 +168,6 @@ static struct python *python_of_base(struct subject *subject, const char *prefix
 {
     const char *real_path = view_real_path(subject->view, executable);
     struct python *python = POOL_NEW(struct python);
-    struct site_list list = {subject, python};
 
     python->prefix = prefix;
     python->base = prefix;
@@ -153,14 +175,13 @@ static struct python *python_of_base(struct subject *subject, const char *prefix
     python->version =
         version_spelt(subject, prefix, real_path ? version_in_name(path_name(real_path)) : NULL,
                       python->conda_prefix);
-    if (python->version)
-        sites_add_base(&list, prefix);
+    python->uses_base_sites = true;
     return python;
 }
 
 struct python *python_of_prefix(struct subject *subject, const char *prefix)
 {
-    const char *text = view_read_text(subject->view, path_join(prefix, "pyvenv.cfg"));
+    const char *text = input_text(subject->view, path_join(prefix, "pyvenv.cfg"));
     const char *executable = path_join(prefix, "bin/python3");
     struct python *python =
         text ? python_of_venv(subject, prefix, text) : python_of_base(subject, prefix, executable);
@@ -175,11 +196,11 @@ struct python *python_of_prefix(struct subject *subject, const char *prefix)
 struct python *python_of_interpreter(struct subject *subject, const char *executable)
 {
     const char *bin = path_parent(executable);
-    const char *text = view_read_text(subject->view, path_join(bin, "pyvenv.cfg"));
+    const char *text = input_text(subject->view, path_join(bin, "pyvenv.cfg"));
     struct strings homes = variable_search_list(subject, "PYTHONHOME");
     struct python *python;
 
-    text = text ? text : view_read_text(subject->view, path_join(path_parent(bin), "pyvenv.cfg"));
+    text = text ? text : input_text(subject->view, path_join(path_parent(bin), "pyvenv.cfg"));
     if (text)
         python = python_of_venv(subject, path_parent(bin), text);
     else
