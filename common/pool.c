@@ -27,6 +27,18 @@ struct block {
 
 static struct block *newest;
 
+static struct {
+    size_t held;
+    size_t limit;
+    void (*on_limit)(size_t limit);
+} budget;
+
+void pool_set_limit(size_t limit, void (*on_limit)(size_t limit))
+{
+    budget.limit = limit;
+    budget.on_limit = on_limit;
+}
+
 static _Noreturn void pool_exhausted(void)
 {
     fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
@@ -36,8 +48,12 @@ static _Noreturn void pool_exhausted(void)
 static void pool_add_block(size_t room)
 {
     size_t size = MAXIMUM(sizeof(struct block) + room, BLOCK_SIZE);
-    struct block *block = malloc(size);
 
+    budget.held += size;
+    if (budget.on_limit && budget.held > budget.limit)
+        budget.on_limit(budget.limit);
+
+    struct block *block = malloc(size);
     if (!block)
         pool_exhausted();
     *block = (struct block){newest, size, sizeof(*block)};
@@ -127,6 +143,7 @@ void pool_release(const void *mark)
     while (newest && (uintptr_t)mark - (uintptr_t)newest >= newest->size) {
         struct block *block = newest;
         newest = block->previous;
+        budget.held -= block->size;
         free(block);
     }
     if (newest)

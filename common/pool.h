@@ -26,6 +26,10 @@ POOL_RESULT char *pool_take(struct buffer *buffer);
 /* Makes cJSON allocate from the pool, so that its calls cannot fail and need no cJSON_Delete(). */
 void pool_serve_json(void);
 
+/* Has @on_limit called in place of an allocation that would pass @limit bytes. It must not return.
+ */
+void pool_set_limit(size_t limit, void (*on_limit)(size_t limit));
+
 /* A loop that must not grow, such as a watch, releases all that it allocated since a mark. */
 const void *pool_mark(void);
 void pool_release(const void *mark);

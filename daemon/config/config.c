@@ -285,6 +285,23 @@ int config_init(struct config *config, const char *text, size_t size, struct con
     return -EINVAL;
 }
 
+const char *config_read_fault(int error)
+{
+    return error == EFBIG ? "it is over the limit of " CONFIG_SIZE_TEXT : strerror(error);
+}
+
+const char *config_path_fault(const char *path, int error)
+{
+    if (error == ENOTDIR)
+        return "is no directory";
+    if (error != ENOENT)
+        return "cannot be read";
+    if (strpbrk(path, "*?[$~"))
+        return "does not exist; wildcards and variables are not expanded";
+    return strchr(path, '#') ? "does not exist; a comment needs a blank before it"
+                             : "does not exist";
+}
+
 static void paths_deinit(struct config_paths *paths)
 {
     for (size_t i = 0; i < paths->count; i++)

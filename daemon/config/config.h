@@ -6,6 +6,7 @@
 
 #define CONFIG_FILE "/etc/cudaq/cudaqd.conf"
 #define CONFIG_SIZE_MAX (64 * 1024)
+#define CONFIG_SIZE_TEXT "64 KiB"
 
 /* Absolute paths, in the file's order. */
 struct config_paths {
@@ -40,3 +41,9 @@ struct config_error {
  */
 int config_init(struct config *config, const char *text, size_t size, struct config_error *error);
 void config_deinit(struct config *config);
+
+/* Like strerror(), for the positive @error that reading the file gave. It names the limit. */
+const char *config_read_fault(int error);
+
+/* Ends the sentence "KEY names @path, which ...", for a path that gave the positive @error. */
+const char *config_path_fault(const char *path, int error);

@@ -209,6 +209,31 @@ static void arguments_parse(int argc, char **argv)
     }
 }
 
+static void directory_check(const char *key, const char *root, const char *path)
+{
+    CLEANUP(buffer_deinit) struct buffer whole = {0};
+    struct stat info;
+
+    if (!path)
+        return;
+    buffer_printf(&whole, "%s%s%s", server.root ?: "", root ?: "", path);
+
+    int error = stat(must(whole.data), &info) < 0 ? errno : S_ISDIR(info.st_mode) ? 0 : ENOTDIR;
+    if (error)
+        log_error("warning: %s names %s, which %s", key, path, config_path_fault(path, error));
+}
+
+/* Only --check-config does this, since a look at a path can hang. A disk may be mounted later. */
+static void config_check_directories(const struct config *config)
+{
+    for (size_t i = 0; i < config->prefixes.count; i++)
+        directory_check("prefixes", NULL, config->prefixes.items[i]);
+    for (size_t i = 0; i < config->library_dirs.count; i++)
+        directory_check("library_dirs", config->driver_root, config->library_dirs.items[i]);
+    directory_check("driver_root", NULL, config->driver_root);
+    directory_check("device_root", NULL, config->device_root);
+}
+
 /* Loads the configuration. On a fault it logs that, keeps the old settings and returns false. */
 static bool server_load_config(void)
 {
@@ -219,7 +244,7 @@ static bool server_load_config(void)
     struct config config;
 
     if (r < 0 && (arguments.config || r != -ENOENT)) {
-        log_error("cannot read %s: %s", file, strerror(-r));
+        log_error("cannot read %s: %s", file, config_read_fault(-r));
         return false;
     }
     if (config_init(&config, text.data ? text.data : "", text.size, &error) < 0) {
@@ -325,8 +350,10 @@ int main(int argc, char **argv)
     arguments_parse(argc, argv);
     if (!server_load_config() || (arguments.root && !server_set_root(arguments.root)))
         return EXIT_USAGE;
-    if (arguments.check_config)
+    if (arguments.check_config) {
+        config_check_directories(&server.config);
         return EXIT_SUCCESS;
+    }
 
     prctl(PR_SET_DUMPABLE, 0);
     if (!server_start())

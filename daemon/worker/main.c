@@ -6,12 +6,20 @@
 #include "common/process.h"
 #include "methods/call.h"
 #include "methods/visibility.h"
+#include "proto/context.h"
 #include "proto/job.h"
 #include "subject/prober.h"
 #include "view/footprint.h"
+#include "view/input.h"
 
 /* Room for a request, for the configuration and for a probe's record, however they are escaped. */
 #define JOB_SIZE_MAX (8 * REQUEST_SIZE_MAX)
+
+/* Any user can make the daemon start workers, so its workers get less than a caller's own. */
+#define DAEMON_MEMORY_MAX ((size_t)128 << 20)
+#define CALLER_MEMORY_MAX ((size_t)2048 << 20)
+
+#define SEARCH_PATH_MAX 5000
 
 #define DAEMON_METHOD(name)
 #define METHOD(name, scope, flags) extern const struct handler name##_handler;
@@ -56,7 +64,8 @@ static bool call_load_config(struct call *call, const char *named_file)
     if (!text) {
         int r = view_read(call->subject->view, file, CONFIG_SIZE_MAX, &text, &size);
         if (r < 0 && (named_file || r != -ENOENT))
-            return call_fail(call, ERROR_INTERNAL, "cannot read %s: %s", file, strerror(-r));
+            return call_fail(call, ERROR_INTERNAL, "cannot read %s: %s", file,
+                             config_read_fault(-r));
     }
     if (config_init(&config, text ? text : "", size, &error) < 0)
         return call_fail(call, ERROR_INTERNAL, "%s:%d: %s", file, error.line, error.cause);
@@ -79,6 +88,33 @@ static void subject_add_context(struct subject *subject, const struct call *call
         subject_setenv(subject, "LD_LIBRARY_PATH", json_get_string(variables, "LD_LIBRARY_PATH"));
     else
         subject->variables = variables;
+}
+
+static size_t entries_count(const char *list, const char *separators)
+{
+    size_t count = list != NULL;
+
+    while (list && (list = strpbrk(list, separators))) {
+        list++;
+        count++;
+    }
+    return count;
+}
+
+static bool search_paths_fit(const struct subject *subject)
+{
+    bool fit = input_count_fits(subject->view, "python_path",
+                                (size_t)cJSON_GetArraySize(subject->python_path), SEARCH_PATH_MAX,
+                                "entries");
+
+    for (const struct context_variable *variable = context_variables; variable->name; variable++) {
+        const char *separators =
+            variable->separators && *variable->separators ? variable->separators : ":";
+        size_t count = entries_count(subject_getenv(subject, variable->name), separators);
+
+        fit &= input_count_fits(subject->view, variable->name, count, SEARCH_PATH_MAX, "entries");
+    }
+    return fit;
 }
 
 static bool call_make_subject(struct call *call, struct span job, struct footprint *footprint)
@@ -122,7 +158,7 @@ static cJSON *call_answer(struct call *call, struct span job, struct footprint *
         return NULL;
 
     if (call_load_config(call, cJSON_GetStringValue(job_get(job, "config_file"))) &&
-        visibility_check_question(call)) {
+        visibility_check_question(call) && search_paths_fit(call->subject)) {
         result = handler->run(call);
         if (!visibility_check_answer(call))
             result = NULL;
@@ -134,6 +170,19 @@ static cJSON *call_answer(struct call *call, struct span job, struct footprint *
         return call_fail(call, ERROR_INTERNAL, "cannot read %s: %s", faults->exhausted_path,
                          strerror(-faults->exhausted_error));
     return faults->excess ? call_fail(call, ERROR_LIMIT, "%s", faults->excess) : result;
+}
+
+/* Answers with ERROR_LIMIT and exits. It takes nothing from the pool. */
+static _Noreturn void worker_refuse(const char *what, size_t limit)
+{
+    printf("{\"error\":{\"code\":%d,\"message\":\"%s is over the limit of %zu MiB\"}}\n",
+           ERROR_LIMIT, what, limit >> 20);
+    _exit(fflush(stdout) == 0 ? 0 : 3);
+}
+
+static _Noreturn void worker_on_memory_limit(size_t limit)
+{
+    worker_refuse("the memory that the answer needs", limit);
 }
 
 static cJSON *job_run(struct span job)
@@ -168,12 +217,11 @@ int main(int argc, UNUSED char **argv)
         fputs(WORKER_NAME " is run by cudaq and cudaqd, not by hand.\n", stderr);
         return 2;
     }
+    pool_set_limit(scan_member(job, "daemon").data ? DAEMON_MEMORY_MAX : CALLER_MEMORY_MAX,
+                   worker_on_memory_limit);
     json_print(&output, job_run(job));
-    if (output.size >= ANSWER_SIZE_MAX) {
-        buffer_deinit(&output);
-        buffer_printf(&output, "{\"error\":{\"code\":%d,\"message\":\"%s\"}}", ERROR_LIMIT,
-                      "the answer is over the limit of 16 MiB");
-    }
+    if (output.size >= ANSWER_SIZE_MAX)
+        worker_refuse("the answer", ANSWER_SIZE_MAX);
     buffer_puts(&output, "\n");
     return output.failed || fd_write_all(STDOUT_FILENO, output.data, output.size) < 0 ? 3 : 0;
 }

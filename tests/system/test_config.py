@@ -4,7 +4,10 @@ import re
 import signal
 import subprocess
 
+import pytest
+
 from harness import REPOSITORY, questions, wait_for, write
+from harness.tree import Tree
 
 
 def check(cudaq, path):
@@ -23,6 +26,35 @@ def test_check_config_names_the_file_the_line_and_the_cause(cudaq, tmp):
     assert done.stderr == f'cudaqd: {path}:3: probe must be on or off, not "maybe"\n'
     assert done.stderr[len("cudaqd"):] in cudaq("where", "cublas", env={"CUDAQD_CONFIG": path},
                                                 status=3).stderr
+
+
+@pytest.mark.parametrize("name, cause", [
+    ("absent", "does not exist"), ("file", "is no directory"),
+    ("cuda-*", "does not exist; wildcards and variables are not expanded"),
+    ("cuda#new", "does not exist; a comment needs a blank before it")])
+def test_a_prefix_that_is_no_directory_is_named(cudaq, tmp, name, cause):
+    write(tmp / "file")
+    path = write(tmp / "cudaqd.conf", f"[search]\nprefixes = {tmp}:{tmp}/{name}\n")
+    words = f"names {tmp}/{name}, which {cause}"
+    done = check(cudaq, path)
+    assert (done.returncode, done.stderr) == (0, f"cudaqd: warning: prefixes {words}\n")
+
+    tree = Tree(cudaq, tmp / "root")
+    write(tree / tmp / "file")
+    write(tree / "etc/cudaq/cudaqd.conf", path.read_text())
+    for findings in (tree.where("cutensor")["warnings"], tree.json("doctor")["findings"]):
+        assert [found["message"] for found in findings if found["id"] == "missing-directory"] == [
+            f"prefixes in cudaqd.conf {words}."]
+
+
+def test_the_drivers_directories_are_checked_too(cudaq, tmp):
+    tree = Tree(cudaq, tmp / "root")
+    path = write(tree / "etc/cudaq/cudaqd.conf",
+                 f"[driver]\nlibrary_dirs = {tmp}/lib\ndevice_root = {tmp}/devices\n")
+    assert check(cudaq, path).stderr.splitlines() == [
+        f"cudaqd: warning: library_dirs names {tmp}/lib, which does not exist",
+        f"cudaqd: warning: device_root names {tmp}/devices, which does not exist"]
+    assert f"library_dirs in cudaqd.conf names {tmp}/lib," in tree.run("doctor").stdout
 
 
 def test_the_shipped_file_is_valid_with_its_settings_enabled(cudaq, tmp):

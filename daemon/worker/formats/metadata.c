@@ -74,7 +74,7 @@ struct requirements metadata_requirements(const char *text)
     struct requirements found = {0};
 
     /* The fields end at the first empty line, and the description follows. */
-    while (text && *text && *text != '\r' && *text != '\n') {
+    while (text && *text && *text != '\r' && *text != '\n' && found.count <= REQUIREMENTS_MAX) {
         size_t size = strcspn(text, "\n");
 
         if (text_after(text, FIELD))

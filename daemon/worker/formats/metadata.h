@@ -15,7 +15,9 @@ struct requirement {
 
 ARRAY_STRUCT(requirements, struct requirement);
 
-/* The Requires-Dist fields of a wheel's METADATA. @text may be NULL. */
+#define REQUIREMENTS_MAX 10000
+
+/* The Requires-Dist fields of a wheel's METADATA, up to one past the limit. @text may be NULL. */
 struct requirements metadata_requirements(const char *text);
 
 /* Reads an entry of a conda record's "depends", such as "pytorch >=2.7.1,<2.8.0a0 cuda*". */

@@ -1,5 +1,7 @@
 #include "loader/ldconf.h"
 
+#include "view/input.h"
+
 struct strings ldconf_files(struct view *view)
 {
     struct strings files = view_glob(view, "/etc/ld.so.conf.d", "*.conf");
@@ -12,7 +14,7 @@ struct strings ldconf_entries(struct view *view, const char *file)
 {
     struct strings entries = {0};
 
-    ARRAY_FOR_EACH (line, strings_split(view_read_text(view, file), "\n")) {
+    ARRAY_FOR_EACH (line, strings_split(input_text(view, file), "\n")) {
         const char *entry = string_trim(strings_split(*line, "#").items[0]);
         if (*entry)
             ARRAY_PUSH(entries, entry);

@@ -9,6 +9,7 @@
 
 #include "common/version.h"
 #include "loader/state.h"
+#include "view/input.h"
 
 #define INTERPRETER_SIZE_MAX (8 * 1024 * 1024)
 #define VERSION_PHRASE " release version "
@@ -211,7 +212,7 @@ static void read_glibc(struct loader *loader, struct libc *libc)
     size_t size;
     char *data;
 
-    if (!path || view_read(loader->view, path, INTERPRETER_SIZE_MAX, &data, &size) < 0)
+    if (!path || input_bytes(loader->view, path, INTERPRETER_SIZE_MAX, &data, &size) < 0)
         return;
 
     const char *phrase = memmem(data, size, VERSION_PHRASE, strlen(VERSION_PHRASE));
@@ -243,7 +244,7 @@ static struct strings guess_default_dirs(struct loader *loader)
 static struct strings musl_default_dirs(struct loader *loader)
 {
     const char *file = pool_printf("/etc/%s.path", platform_arch(loader)->musl_name);
-    const char *text = view_read_text(loader->view, file);
+    const char *text = input_text(loader->view, file);
     struct strings entries = strings_split(text ? text : "/lib:/usr/local/lib:/usr/lib", ":\n");
     struct strings dirs = {0};
 

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "loader/state.h"
+#include "view/input.h"
 
 struct loader_scope {
     const struct loader_scope *parent;
@@ -142,24 +143,25 @@ static bool search_try(struct search *search, const struct object *object, enum 
 static bool search_list(struct search *search, const struct search_path *path,
                         enum loader_rule rule)
 {
-    for (size_t i = 0; i < MINIMUM(path->dirs.count, path->reachable); i++) {
-        const char *directory = path->dirs.items[i];
-        if (!view_is_directory(search->loader->view, directory))
-            continue;
+    struct loader *loader = search->loader;
 
-        struct strings variants = hwcaps_variants(search->loader, directory);
+    for (size_t i = 0; i < MINIMUM(path->dirs.count, path->reachable); i++) {
+        struct directory *directory = directory_get(loader, path->dirs.items[i]);
+        struct strings variants = directory->variants;
         const struct object *object = NULL;
-        for (size_t v = 0; v <= variants.count; v++) {
-            const char *variant = v < variants.count ? variants.items[v] : directory;
-            object = loader_examine(search->loader, path_join(variant, search->name));
-            if (search_try(search, object, rule)) {
-                search->hit.directory = directory;
+
+        for (size_t v = 0; directory->exists && v <= variants.count; v++) {
+            object = v < variants.count
+                         ? loader_examine(loader, path_join(variants.items[v], search->name))
+                         : directory_examine(loader, directory, search->name);
+            if (object && search_try(search, object, rule)) {
+                search->hit.directory = directory->path;
                 return true;
             }
         }
 
         /* Any other error, as from links in a circle, ends this list but not the search. */
-        if (object->error && object->error != -ENOENT && object->error != -EACCES)
+        if (object && object->error && object->error != -ENOENT && object->error != -EACCES)
             break;
     }
     return false;
@@ -213,7 +215,7 @@ static const struct ldcache *cache_get(struct loader *loader)
     char *data;
     size_t size;
     if (!loader_is_musl(loader) &&
-        view_read(loader->view, "/etc/ld.so.cache", LDCACHE_SIZE_MAX, &data, &size) == 0)
+        input_bytes(loader->view, "/etc/ld.so.cache", LDCACHE_SIZE_MAX, &data, &size) == 0)
         ldcache_init(cache, data, size);
     return loader->cache = cache;
 }

@@ -48,7 +48,26 @@ struct loader {
     struct map by_path;
     struct map by_real_path;
     struct map stubs;
+    struct map directories;
 };
+
+/* directory.c */
+
+struct directory {
+    const char *path;
+    bool exists;
+    struct strings variants; /* From hwcaps_variants(). */
+    size_t lookups_left;     /* Before it is listed. */
+    bool is_listed;
+    struct map names;
+};
+
+struct directory *directory_get(struct loader *loader, const char *path);
+
+/* Like loader_examine() for the file @name in @directory, but it may give NULL for an absent one.
+ */
+const struct object *directory_examine(struct loader *loader, struct directory *directory,
+                                       const char *name);
 
 /* platform.c */
 const struct arch *arch_native(void);

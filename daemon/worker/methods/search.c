@@ -2,6 +2,7 @@
 
 #include "diagnose/answer.h"
 #include "diagnose/miss.h"
+#include "diagnose/settings.h"
 
 #define NAMES_MAX 1024
 
@@ -123,6 +124,8 @@ void render_warnings(cJSON *result, struct resolver *resolver, struct findings d
     struct findings warnings = {0};
 
     find_search_faults(&warnings, resolver);
+    if (resolver->stages[STAGE_TOOLKITS])
+        find_bad_prefixes(&warnings, resolver->subject);
     ARRAY_FOR_EACH (doubt, doubts)
         findings_push(&warnings, *doubt);
     findings_to_json(result, "warnings", warnings);

@@ -4,16 +4,19 @@
 
 #include "common/version.h"
 #include "formats/markers.h"
+#include "view/input.h"
 #include "view/paths.h"
-
-#define RECORD_SIZE_MAX (64 * 1024 * 1024)
 
 /* Records are large and only a little of each is kept, so they are read outside the pool. */
 static int record_read(struct buffer *text, const struct inventory *inventory, const char *path)
 {
-    CLEANUP(fd_closep) int fd = view_open(inventory->pythons->subject->view, path);
+    return input_read(inventory->pythons->subject->view, path, RECORD_SIZE_MAX, text);
+}
 
-    return fd < 0 ? fd : buffer_read_all(text, fd, RECORD_SIZE_MAX);
+static bool requirements_fit(const struct inventory *inventory, const struct installed *package)
+{
+    return input_count_fits(inventory->pythons->subject->view, package->distribution->path,
+                            package->requirements.count, REQUIREMENTS_MAX, "requirements");
 }
 
 static void native_add(struct inventory *inventory, struct installed *package,
@@ -61,6 +64,7 @@ static void wheel_read(struct inventory *inventory, struct installed *package, c
     package->lacks_metadata =
         record_read(&text, inventory, path_join(path, "METADATA")) < 0 || !text.size;
     package->requirements = metadata_requirements(text.data);
+    requirements_fit(inventory, package);
     wheel_read_record(inventory, package);
 }
 
@@ -73,14 +77,18 @@ static void conda_read(struct inventory *inventory, struct installed *package)
     if ((package->lacks_metadata = r < 0 || !text.size || scan_check(&record, JSON_DEPTH_MAX) < 0))
         return;
 
-    const cJSON *depends = json_parse(scan_member(record, "depends"), NULL);
-    JSON_FOR_EACH (entry, depends)
-        if (cJSON_IsString(entry))
-            ARRAY_PUSH(package->requirements, conda_requirement(entry->valuestring));
+    struct span depends = scan_member(record, "depends");
+    for (struct scan_cursor entry = {0};
+         scan_next(depends, &entry) && requirements_fit(inventory, package);)
+        if (span_type(entry.value) == '"')
+            ARRAY_PUSH(
+                package->requirements,
+                conda_requirement(cJSON_GetStringValue(json_parse(entry.value, NULL)) ?: ""));
 
     struct span files = scan_member(record, "files");
     for (struct scan_cursor file = {0}; span_type(files) == '[' && scan_next(files, &file);)
-        if (memmem(file.value.data, file.value.size, ".so", strlen(".so")))
+        if (span_type(file.value) == '"' &&
+            memmem(file.value.data, file.value.size, ".so", strlen(".so")))
             native_add(inventory, package, package->distribution->conda_prefix,
                        cJSON_GetStringValue(json_parse(file.value, NULL)) ?: "");
 }

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "common/version.h"
+#include "view/input.h"
 
-#define RECORD_SIZE_MAX (16 * 1024 * 1024)
+#define RECORD_LINES_MAX 500000
 
 /* Those whose name begins with @start: the thousands of others are never parsed or sorted. */
 static struct distributions distributions_under(struct pythons *pythons, const char *site,
@@ -74,19 +75,29 @@ const struct distribution *python_distribution(struct pythons *pythons, const ch
     return all.count ? all.items[0] : NULL;
 }
 
+static size_t lines_count(const char *text)
+{
+    size_t count = 0;
+
+    for (; *(text += strspn(text, "\r\n")); text += strcspn(text, "\r\n"))
+        count++;
+    return count;
+}
+
 struct recorded_files python_recorded_files(struct pythons *pythons,
                                             const struct distribution *distribution)
 {
-    const char *key = pool_printf("RECORD of %s", distribution->path);
-    struct recorded_files *files = map_get(&pythons->records, key);
-    char *text;
+    struct view *view = pythons->subject->view;
+    const char *path = path_join(distribution->path, "RECORD");
+    struct recorded_files *files = map_get(&pythons->records, path);
+    CLEANUP(buffer_deinit) struct buffer text = {0};
 
     if (!files) {
         files = POOL_NEW(struct recorded_files);
-        if (view_read(pythons->subject->view, path_join(distribution->path, "RECORD"),
-                      RECORD_SIZE_MAX, &text, NULL) == 0)
-            *files = wheel_record_parse(text);
-        map_put(&pythons->records, key, files);
+        if (input_read(view, path, RECORD_SIZE_MAX, &text) == 0 &&
+            input_count_fits(view, path, lines_count(text.data), RECORD_LINES_MAX, "lines"))
+            *files = wheel_record_parse(text.data);
+        map_put(&pythons->records, path, files);
     }
     return *files;
 }
@@ -140,6 +151,26 @@ const char *conda_package_version(struct view *view, const char *prefix, const c
     return NULL;
 }
 
+/* A record can have many megabytes, so it is scanned and no tree is made of it. */
+static bool conda_record_lists(struct view *view, const char *record_path, const char *path)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    int r = input_read(view, record_path, RECORD_SIZE_MAX, &text);
+    struct span record = {text.data, text.size};
+
+    if (r < 0 || !text.size || scan_check(&record, JSON_DEPTH_MAX) < 0)
+        return false;
+
+    const char *name = path_name(path);
+    struct span files = scan_member(record, "files");
+    for (struct scan_cursor file = {0}; scan_next(files, &file);)
+        if (span_type(file.value) == '"' &&
+            memmem(file.value.data, file.value.size, name, strlen(name)) &&
+            text_equal(cJSON_GetStringValue(json_parse(file.value, NULL)), path))
+            return true;
+    return false;
+}
+
 struct strings conda_owner_versions(struct subject *subject, const char *prefix,
                                     const struct package *package, const char *path)
 {
@@ -149,13 +180,9 @@ struct strings conda_owner_versions(struct subject *subject, const char *prefix,
     for (struct word word; word_next(&list, &word);) {
         struct distributions records = conda_distributions(subject->view, prefix, word.text);
 
-        ARRAY_FOR_EACH (record, records) {
-            const cJSON *files = json_get(subject_read_json(subject, (*record)->path), "files");
-
-            JSON_FOR_EACH (file, files)
-                if (text_equal(cJSON_GetStringValue(file), path))
-                    ARRAY_PUSH(versions, version_numbers((*record)->version));
-        }
+        ARRAY_FOR_EACH (record, records)
+            if (conda_record_lists(subject->view, (*record)->path, path))
+                ARRAY_PUSH(versions, version_numbers((*record)->version));
     }
     return versions;
 }

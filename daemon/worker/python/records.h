@@ -5,6 +5,9 @@
 #include "formats/python.h"
 #include "python/choice.h"
 
+/* The limit of a RECORD, a METADATA and a conda package's record. */
+#define RECORD_SIZE_MAX (64 * 1024 * 1024)
+
 /* An installed wheel, or a conda package. */
 struct distribution {
     const char *name; /* In lower case and with hyphens, such as "nvidia-nccl-cu12". */

@@ -5,11 +5,26 @@
 
 #include "common/version.h"
 #include "formats/macros.h"
+#include "view/input.h"
 
 #define MAJOR_OLDEST 7
 
 #define WRAPPER_SIZE_MAX 8192
 #define WRAPPERS_MAX 4
+#define RELEASE_FILE_MAX (256 * 1024)
+
+const cJSON *prefix_release_file(struct resolver *resolver, const char *prefix)
+{
+    const char *path = path_join(prefix, "version.json");
+    const cJSON *value = map_get(&resolver->release_files, path);
+    const char *text = value ? NULL : input_text_within(resolver->view, path, RELEASE_FILE_MAX);
+
+    if (text) {
+        value = json_parse(span_of(text), NULL) ?: cJSON_CreateNull();
+        map_put(&resolver->release_files, path, value);
+    }
+    return cJSON_IsObject(value) ? value : NULL;
+}
 #define HEADER_HEAD_SIZE (48 * 1024)
 
 /* What the text of a wrapper script or of a header tells about an installation. */
@@ -132,8 +147,7 @@ bool prefix_has_toolkit(struct resolver *resolver, const char *prefix, enum fami
            prefix_has(resolver, prefix, "cuda", KIND_HEADER) ||
            prefix_has(resolver, prefix, "device", KIND_BITCODE) ||
            prefix_has(resolver, prefix, "cudart", KIND_LIBRARY) ||
-           json_get(subject_read_json(resolver->subject, path_join(prefix, "version.json")),
-                    "cuda");
+           json_get(prefix_release_file(resolver, prefix), "cuda");
 }
 
 static enum installation_type prefix_type(struct resolver *resolver, const char *prefix)
@@ -189,14 +203,14 @@ static const char *stated_version(struct resolver *resolver,
         return version ? version : conda_package_version(resolver->view, prefix, "cuda-version");
     }
     if (installation->type == INSTALLATION_ROCM)
-        return version_numbers(view_read_text(resolver->view, path_join(prefix, ".info/version")));
+        return version_numbers(input_text(resolver->view, path_join(prefix, ".info/version")));
     if (installation->type != INSTALLATION_TOOLKIT)
         return NULL;
 
-    const cJSON *release = subject_read_json(resolver->subject, path_join(prefix, "version.json"));
+    const cJSON *release = prefix_release_file(resolver, prefix);
     if (release)
         return version_numbers(json_get_string(json_get(release, "cuda"), "version"));
-    version = view_read_text(resolver->view, path_join(prefix, "version.txt"));
+    version = input_text(resolver->view, path_join(prefix, "version.txt"));
     return version ? version_numbers(text_after(version, "CUDA Version ")) : NULL;
 }
 

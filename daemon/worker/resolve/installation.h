@@ -25,6 +25,9 @@ const char *installation_type_name(enum installation_type type);
 const char *installation_version(struct resolver *resolver,
                                  const struct installation *installation);
 
+/* The object in the version.json of the toolkit at @prefix, or NULL. Each file is read once. */
+const cJSON *prefix_release_file(struct resolver *resolver, const char *prefix);
+
 /* Whether @prefix has a compiler, headers or libraries of @family. */
 bool prefix_has_toolkit(struct resolver *resolver, const char *prefix, enum family family);
 

@@ -1,6 +1,8 @@
 #include "resolve/layout.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #define LIBRARY_DIRS "lib64 lib targets/<target>/lib lib/<multiarch>"
@@ -221,9 +223,11 @@ struct strings library_paths_in(struct resolver *resolver, const char *directory
 {
     struct strings paths = {0};
     struct strings names;
+    char pattern[NAME_MAX];
 
+    snprintf(pattern, sizeof(pattern), "%s.so*", library->file);
     if (!should_list(directory, library) ||
-        view_list(resolver->view, directory, pool_printf("%s.so*", library->file), &names) < 0)
+        view_list(resolver->view, directory, pattern, &names) < 0)
         return known_names_in(resolver, directory, library);
     while (names.count)
         if (library_file_numbers(library, names.items[--names.count]))

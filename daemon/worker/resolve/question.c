@@ -4,29 +4,13 @@
 #include <strings.h>
 
 #include "common/version.h"
+#include "resolve/pins.h"
 #include "resolve/version.h"
 
 /*
  * CuPy's _wheel.json, honoured as CuPy honours it. A wheel will do if it is of the pinned major and
  * not older than "min_pypi_version". Anywhere else the file must have the pinned name.
  */
-
-/* Sets *@pins to the contents of the file @given. Returns NULL, or what is wrong with it. */
-static const char *pins_read(struct subject *subject, const char *given, const cJSON **pins)
-{
-    const char *path = subject_path(subject, given);
-
-    if (!path || !view_is_file(subject->view, path))
-        return pool_printf("there is no file of pins at '%s'%s", given,
-                           subject_root_phrase(subject));
-
-    *pins = subject_read_json(subject, path);
-    if (majors_single(majors_of_version(json_get_string(*pins, "cuda"))))
-        return NULL;
-    return pool_printf(
-        "'%s' is not a readable _wheel.json of CuPy: a JSON object whose \"cuda\" is a version",
-        given);
-}
 
 /* Older files have one "filename". */
 static const char *pinned_file(const cJSON *entry, const struct component *library)

@@ -42,5 +42,6 @@ struct resolver {
     struct places *stages[STAGE_COUNT];
     struct map scans;         /* By kind and name. */
     struct map installations; /* By type and path. */
+    struct map release_files; /* By path. */
     struct map definers;      /* For link/binding.c, by the names of symbols. */
 };

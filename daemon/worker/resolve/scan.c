@@ -137,11 +137,21 @@ static void scan_root(struct resolver *resolver, struct scan *scan, const struct
         scan_pass_over(scan, place, prefix, "holds no toolkit");
 }
 
+/* This runs for each component in each place, so it makes a path only if a look-up was refused. */
+static const char *closed_on_way_to(struct resolver *resolver, const char *directory,
+                                    const char *name)
+{
+    if (!view_faults(resolver->view)->denied_path)
+        return NULL;
+    return view_closed_directory(resolver->view, path_join(directory, name));
+}
+
 static void scan_directory(struct resolver *resolver, struct scan *scan, const struct place *place,
                            const char *directory)
 {
     const struct component *component = scan->component;
-    const char *file = path_join(directory, component->file);
+    const char *file =
+        component->kind == KIND_LIBRARY ? NULL : path_join(directory, component->file);
 
     if (component->kind == KIND_LIBRARY)
         scan_libraries(resolver, scan, place, library_paths_in(resolver, directory, component));
@@ -150,7 +160,7 @@ static void scan_directory(struct resolver *resolver, struct scan *scan, const s
     else
         scan_file(resolver, scan, place, file, component->kind == KIND_HEADER ? directory : file);
 
-    if (view_closed_directory(resolver->view, file))
+    if (closed_on_way_to(resolver, directory, component->file))
         scan_pass_closed(resolver, scan, place, directory);
 }
 
@@ -173,7 +183,7 @@ static void scan_place(struct resolver *resolver, struct scan *scan, struct plac
     if (scan->steps.count > known_steps)
         return;
 
-    const char *closed = view_closed_directory(resolver->view, path_join(place->path, "lib"));
+    const char *closed = closed_on_way_to(resolver, place->path, "lib");
     if (closed || place->closed)
         scan_pass_closed(resolver, scan, place, closed ? place->path : place->closed);
     else

@@ -28,8 +28,7 @@ static const char *release_file_version(struct resolver *resolver, const struct 
         copy->installation->type == INSTALLATION_SYSTEM)
         return NULL;
 
-    const cJSON *release =
-        subject_read_json(resolver->subject, path_join(copy->installation->path, "version.json"));
+    const cJSON *release = prefix_release_file(resolver, copy->installation->path);
     for (struct word key; word_next(&keys, &key);)
         if (json_get(release, key.text))
             return version_numbers(json_get_string(json_get(release, key.text), "version"));

@@ -30,14 +30,21 @@ int input_read(struct view *view, const char *path, size_t limit, struct buffer 
     return r;
 }
 
-const char *input_text_within(struct view *view, const char *path, size_t limit)
+int input_bytes(struct view *view, const char *path, size_t limit, char **data, size_t *size)
 {
-    char *text;
-    int r = view_read(view, path, limit, &text, NULL);
+    int r = view_read(view, path, limit, data, size);
 
     if (r == -EFBIG)
         input_refuse(view, path, limit);
-    return r < 0 ? NULL : string_trim(text_after(text, "\xef\xbb\xbf") ?: text);
+    return r;
+}
+
+const char *input_text_within(struct view *view, const char *path, size_t limit)
+{
+    char *text;
+    int r = input_bytes(view, path, limit, &text, NULL);
+
+    return r < 0 ? NULL : string_trim(text_after(text, BYTE_ORDER_MARK) ?: text);
 }
 
 const char *input_text(struct view *view, const char *path)
@@ -48,7 +55,7 @@ const char *input_text(struct view *view, const char *path)
 bool input_count_fits(struct view *view, const char *owner, size_t count, size_t limit,
                       const char *what)
 {
-    if (count > limit)
+    if (count > limit && !view_faults(view)->excess)
         view_note_excess(view, pool_printf("%s is over the limit of %zu %s", owner, limit, what));
     return count <= limit;
 }

@@ -8,9 +8,13 @@
 #include "view/view.h"
 
 #define INPUT_TEXT_MAX (1024 * 1024)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Reads a file into @contents, outside the pool. Returns 0 or a negative errno. */
 int input_read(struct view *view, const char *path, size_t limit, struct buffer *contents);
+
+/* Like view_read(). */
+int input_bytes(struct view *view, const char *path, size_t limit, char **data, size_t *size);
 
 /* Returns a file's text without a byte-order mark or the white space around it, or NULL. */
 const char *input_text_within(struct view *view, const char *path, size_t limit);

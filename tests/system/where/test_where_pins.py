@@ -4,7 +4,7 @@ import json
 import pytest
 
 from fakes import layouts
-from harness import write
+from harness import NOBODY, as_user, write
 from harness.tree import LIBDIR
 
 CUTENSOR = {"version": "2.4.1", "min_pypi_version": "2.3.0",
@@ -65,11 +65,30 @@ def test_elsewhere_the_file_must_have_the_pinned_name(tree):
     assert tree.item(pins(tree), "cutensor", LD_LIBRARY_PATH="/newer")["version"] == "2.4.1"
 
 
-@pytest.mark.parametrize("text", [None, "", "{", "[]", "{}", '{"cuda": 12}', '{"cuda": "x"}'])
-def test_bad_pins(tree, text):
+@pytest.mark.parametrize("text, cause", [
+    (None, "no file"), ("", "is empty"), ("{", "not JSON"), ("[]", "no JSON object"),
+    ('{\n"cuda": "12.x",\n}', "not JSON in UTF-8, at line 3"), ('{"CUDA": "12"}', 'no key "cuda"'),
+    ('{"cuda": 12}', "no version"), ('{"cuda": "x"}', "no version"),
+    ('{"cuda": "12", "cuda": "13"}', "same key twice"),
+    ('{"cuda": "12"}'.encode("utf-16"), "save it as UTF-8")])
+def test_bad_pins_are_refused_with_the_cause(tree, text, cause):
     if text is not None:
         write(tree / "pins", text)
-    assert "/pins" in tree.run("where", "--pins=/pins", "cublas", status=2).stderr
+    message = tree.run("where", "--pins=/pins", "cublas", status=2).stderr
+    assert "/pins" in message and cause in message
+
+
+def test_pins_that_cannot_be_read(cudaq, tmp, as_root):
+    path = write(tmp / "pins", '{"cuda": "12.x"}', 0o600)
+    done = cudaq("where", "--pins", path, "cublas", wrapper=as_user(NOBODY), status=2)
+    assert "Permission denied" in done.stderr
+
+
+def test_pins_as_windows_saves_them(tree):
+    layouts.toolkit(tree / "usr/local/cuda", 13)
+    layouts.toolkit(tree / "usr/local/cuda-12.4", 12)
+    write(tree / "pins", '\ufeff{\r\n"cuda": "12.x"\r\n}\r\n')
+    assert tree.where("--pins=/pins", "cublas")["cuda"] == 12
 
 
 @pytest.mark.parametrize("entry", [

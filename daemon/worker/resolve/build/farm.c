@@ -6,6 +6,7 @@
 #include "driver/library.h"
 #include "resolve/scan.h"
 #include "resolve/version.h"
+#include "view/input.h"
 
 #define DEPTH_MAX 16
 #define LINKS_MAX 50000
@@ -66,7 +67,7 @@ struct farm farm_survey(const struct linker *linker, int major)
 
 static void farm_link(struct farm *farm, const char *path, const char *target)
 {
-    if (map_get(&farm->by_path, path) || farm->links.count >= LINKS_MAX)
+    if (map_get(&farm->by_path, path))
         return;
     map_put(&farm->by_path, path, target);
     ARRAY_PUSH(farm->links, {path, target});
@@ -83,7 +84,10 @@ static void farm_link_tree(struct farm *farm, struct view *view, const char *pat
     ARRAY(struct pending) queue = {0};
 
     ARRAY_PUSH(queue, {path, directory});
-    for (size_t i = 0; i < queue.count && i < LINKS_MAX; i++) {
+    for (size_t i = 0;
+         i < queue.count && input_count_fits(view, directory, farm->links.count + queue.count,
+                                             LINKS_MAX, "files and directories in a toolkit");
+         i++) {
         struct pending at = queue.items[i];
         struct strings names;
 

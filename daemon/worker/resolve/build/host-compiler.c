@@ -4,9 +4,8 @@
 
 #include "common/version.h"
 #include "subject/variables.h"
+#include "view/input.h"
 #include "view/paths.h"
-
-#define HEADER_SIZE_MAX (1024 * 1024)
 
 static int number_at(const char *text)
 {
@@ -128,11 +127,7 @@ int host_compiler_limit(struct view *view, const char *host_config,
     const char *test = compiler->is_clang ? "error -- unsupported clang version! clang version "
                                             "must be less than "
                                           : "#if __GNUC__ > ";
-    char *text = "";
-
-    view_read(view, host_config, HEADER_SIZE_MAX, &text, NULL);
-
-    const char *at = strstr(text, test);
+    const char *at = strstr(input_text(view, host_config) ?: "", test);
     int number = at ? number_at(at + strlen(test)) : 0;
     return number && compiler->is_clang ? number - 1 : number;
 }

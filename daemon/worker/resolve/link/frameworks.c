@@ -5,6 +5,7 @@
 #include "catalog/releases.h"
 #include "common/version.h"
 #include "resolve/scan.h"
+#include "view/input.h"
 #include "view/paths.h"
 
 /* The import of one framework, as it proceeds. */
@@ -154,7 +155,7 @@ static void framework_read(struct inventory *inventory, struct framework *framew
 
     framework->major = major_in_name(framework->distribution->name);
     if (!framework->major && row->states_cuda) {
-        const char *text = view_read_text(view, site_path(framework, row->states_cuda));
+        const char *text = input_text(view, site_path(framework, row->states_cuda));
         const char *cuda = stated_version(text, "cuda");
 
         framework->major = majors_single(majors_of_version(cuda));

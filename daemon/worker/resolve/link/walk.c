@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "resolve/link/inspection.h"
+#include "view/input.h"
 
 #define PRELOAD_FILE "/etc/ld.so.preload"
 
@@ -170,7 +171,7 @@ static void walk_file(struct walk *walk, const struct subject *subject,
 
     walk_preload(walk, "LD_PRELOAD", strings_split(subject_getenv(subject, "LD_PRELOAD"), ": "));
     walk_preload(walk, PRELOAD_FILE,
-                 strings_split(view_read_text(subject->view, PRELOAD_FILE), ": \t\n"));
+                 strings_split(input_text(subject->view, PRELOAD_FILE), ": \t\n"));
     walk_preload(walk, NULL, options->preloads);
     walk_needs(walk);
 }
