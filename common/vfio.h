@@ -8,5 +8,6 @@
 /* @driver may be NULL. */
 static inline bool pci_driver_is_for_guests(const char *driver)
 {
-    return driver && (strstr(driver, "vfio") || text_equal(driver, "pci-stub"));
+    return driver && (strstr(driver, "vfio") || text_equal(driver, "pci-stub") ||
+                      text_equal(driver, "pciback"));
 }

@@ -31,6 +31,8 @@ const struct command check_command = {
     .examples = "cudaq check --cuda 12.4 cudart nvrtc cublas 'cudnn>=9'\n"
                 "cudaq check --require 'cuda>=12.4 brand=tesla,driver>=535'\n"
                 "cudaq check --launch --compile\n"
+                "cudaq check --gpus 8\n"
+                "cudaq check --reboot && systemctl reboot\n"
                 "cudaq check --image /srv/rootfs --require 'cuda>=12.4'\n",
     .options =
         (const struct command_option[]){
@@ -38,6 +40,8 @@ const struct command check_command = {
             {"require", OPTION_STRINGS, "EXPR", "A requirement as in NVIDIA_REQUIRE_CUDA"},
             {"launch", OPTION_FLAG, NULL, "Run a tiny kernel on each visible GPU"},
             {"compile", OPTION_FLAG, NULL, "Have nvcc build a kernel for each visible GPU"},
+            {"gpus", OPTION_INTEGER, "N", "At least this many GPUs must be usable"},
+            {"reboot", OPTION_FLAG, NULL, "The driver must work after the next boot"},
             {"python", OPTION_STRING, "PATH", "Search this Python's wheels first"},
             {"image", OPTION_STRING, "ROOTFS", "Judge this unpacked image, and run nothing in it"},
             {"image-env", OPTION_STRINGS, "NAME=VALUE", "A variable of that image", "image_env"},

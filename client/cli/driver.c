@@ -5,7 +5,8 @@ static bool driver_is_yes(const cJSON *result)
 {
     const char *state = json_get_string(result, "state");
 
-    return text_equal(state, "ok") || text_equal(state, "not_probed");
+    return (text_equal(state, "ok") || text_equal(state, "not_probed")) &&
+           !cJSON_GetArraySize(json_get(result, "lost_gpus"));
 }
 
 static void print_modules(struct output *out, const cJSON *result)
@@ -48,16 +49,46 @@ static struct strings print_devices(struct output *out, const cJSON *devices)
     return bus_ids;
 }
 
-static void print_unusable(struct output *out, const cJSON *gpus, struct strings usable)
+static void print_unusable(struct output *out, const cJSON *result, struct strings shown)
 {
-    JSON_FOR_EACH (gpu, gpus) {
-        const char *bus_id = safe_field(gpu, "pci_bus_id");
-        const char *driver = json_get_string(gpu, "driver");
+    JSON_FOR_EACH (gpu, json_get(result, "lost_gpus")) {
+        struct strings parts = {0};
 
-        if (!strings_contain(usable, bus_id))
-            print_field(out, "on the bus",
-                        pool_printf("%s, bound to %s", bus_id, driver ? driver : "no driver"));
+        parts_add(&parts, "", gpu, "pci_bus_id");
+        parts_add(&parts, "", gpu, "reason");
+        print_parts(out, "lost", parts);
+        ARRAY_PUSH(shown, safe_field(gpu, "pci_bus_id"));
     }
+    JSON_FOR_EACH (gpu, json_get(result, "pci_gpus")) {
+        struct strings parts = {0};
+
+        parts_add(&parts, "", gpu, "pci_bus_id");
+        ARRAY_PUSH(parts,
+                   pool_printf("bound to %s", json_get_string(gpu, "driver") ?: "no driver"));
+        parts_add(&parts, "set aside: ", gpu, "set_aside");
+        if (!strings_contain(shown, safe_field(gpu, "pci_bus_id")))
+            print_parts(out, "on the bus", parts);
+    }
+}
+
+static void print_advice(struct output *out, const char *heading, const char *fix)
+{
+    if (fix)
+        print_line(out, "\n%s", styled(out, STYLE_BOLD, heading));
+    print_fix(out, "  ", fix);
+}
+
+/* The fix of a driver that is broken now already bears on the next boot. */
+static void print_next_boot(struct output *out, const cJSON *result)
+{
+    const cJSON *next = json_get(result, "next_boot");
+
+    if (!json_get_string(next, "cause") ||
+        (json_get_string(result, "fix") && !json_has_string(result, "cause", "reboot-needed") &&
+         !cJSON_GetArraySize(json_get(result, "devices"))))
+        return;
+    print_line(out, "\n%s", safe_field(next, "message"));
+    print_advice(out, "Before you reboot:", json_get_string(next, "fix"));
 }
 
 static int driver_print(UNUSED const struct invocation *invocation, const cJSON *result,
@@ -67,24 +98,21 @@ static int driver_print(UNUSED const struct invocation *invocation, const cJSON 
     const char *platform = json_get_string(result, "platform");
     const char *message = json_get_string(result, "message");
     const char *output = json_get_string(json_get(result, "probe"), "output");
-    const char *fix = json_get_string(result, "fix");
 
     print_field(out, "state", state);
     print_field(out, "platform", text_equal(platform, "linux") ? NULL : platform);
     print_modules(out, result);
     print_driver_library(out, "library", result);
     print_field(out, "CUDA", json_get_string(result, "cuda_version"));
-    print_unusable(out, json_get(result, "pci_gpus"),
-                   print_devices(out, json_get(result, "devices")));
+    print_unusable(out, result, print_devices(out, json_get(result, "devices")));
     if (message)
         print_line(out, "\n%s", safe(message));
     if (message && output) {
         print_line(out, "\n%s", styled(out, STYLE_BOLD, "The driver printed:"));
         print_lines(out, "  ", output);
     }
-    if (fix)
-        print_line(out, "\n%s", styled(out, STYLE_BOLD, "To fix it:"));
-    print_fix(out, "  ", fix);
+    print_advice(out, "To fix it:", json_get_string(result, "fix"));
+    print_next_boot(out, result);
     return EXIT_YES;
 }
 

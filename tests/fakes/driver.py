@@ -14,6 +14,7 @@ import lzma
 import os
 import pathlib
 import shutil
+import struct
 import tempfile
 import uuid
 
@@ -24,7 +25,7 @@ VERSION = "580.65.06"
 LIBDIR = f"/usr/lib/{elf.NATIVE}-linux-gnu"
 LEVELS = {450: 11000, 470: 11040, 525: 12000, 535: 12020, 550: 12040, 570: 12080, 575: 12090,
           580: 13000, 590: 13010, 595: 13020}
-BRANDS = {"quadro": 1, "tesla": 2, "geforce": 5, "nvidia": 14}
+BRANDS = {"quadro": 1, "tesla": 2, "geforce": 5, "nvidia": 14, "later": 17}
 MODES = {"default": 0, "prohibited": 2, "exclusive": 3}
 
 
@@ -147,10 +148,36 @@ def stub(path):
         ["cuInit", "cuDriverGetVersion", "cuGetErrorName", "cuDeviceGetCount"], 34))
 
 
-def kernel_module(path, version, padding=b""):
+def _der(tag, *parts):
+    body = b"".join(parts)
+    assert len(body) < 128
+    return bytes([tag, len(body)]) + body
+
+
+def _signature(signer):
+    """What the kernel's sign-file appends: PKCS #7 that names `signer`, with no real signature."""
+    def sequence(*parts):
+        return _der(0x30, *parts)
+
+    def oid(text):
+        return _der(6, bytes.fromhex(text))
+
+    one, sha256 = _der(2, b"\1"), sequence(oid("608648016503040201"))
+    issuer = sequence(_der(0x31, sequence(oid("550403"), _der(12, signer.encode()))))
+    info = sequence(one, sequence(issuer, one), sha256, sequence(oid("2a864886f70d010101")),
+                    _der(4, b"\1"))
+    message = sequence(oid("2a864886f70d010702"), _der(0xa0, sequence(
+        one, _der(0x31, sha256), sequence(oid("2a864886f70d010701")), _der(0x31, info))))
+    return message + struct.pack(">2xB5xI", 2, len(message)) + b"~Module signature appended~\n"
+
+
+def kernel_module(path, version, padding=b"", license="Dual MIT/GPL", firmware=(), signer=None):
     """A module with only its .modinfo, compressed if the name ends in .xz or .gz."""
-    info = f"license=Dual MIT/GPL\0version={version}\0srcversion=0123\0".encode()
+    fields = [f"license={license}", f"version={version}", "srcversion=0123",
+              *(f"firmware={name}" for name in firmware)]
+    info = "".join(field + "\0" for field in fields).encode()
     data = elf.library(path, sections={".modinfo": info}, data=padding).read_bytes()
+    data += _signature(signer) if signer else b""
     pack = {".xz": functools.partial(lzma.compress, preset=0), ".gz": gzip.compress}
     return write(path, pack.get(path.suffix, bytes)(data))
 
@@ -231,12 +258,12 @@ class DriverTree:
                    for file in (self / directory).glob(pattern)]
         elf.ld_so_cache(self / "etc/.new", entries).replace(self / "etc/ld.so.cache")
 
-    def install_disk_module(self, version, kernel=None, name="nvidia.ko.xz"):
-        """A `version` of None installs a kernel that has no NVIDIA module."""
+    def install_disk_module(self, version, kernel=None, name="nvidia.ko.xz", **details):
+        """A `version` of None installs a kernel with no module. `details` are kernel_module's."""
         directory = self / f"lib/modules/{kernel or self.kernel}"
         index = "kernel/drivers/i2c/i2c-nvidia-gpu.ko:\n"
         if version:
-            kernel_module(directory / "updates/dkms" / name, version)
+            kernel_module(directory / "updates/dkms" / name, version, **details)
             index += f"updates/dkms/nvidia-uvm.ko: updates/dkms/{name}\nupdates/dkms/{name}:\n"
         write(directory / "modules.dep", index)
         self.disk_version = version
@@ -247,6 +274,7 @@ class DriverTree:
         for name, text in {"vendor": vendor, "class": pci_class, "device": f"{device_id:#06x}",
                            "power/runtime_status": "active"}.items():
             write(directory / name, text + "\n")
+        write(directory / "config", struct.pack("<HH60x", int(vendor, 16), device_id))
         (directory / "driver").unlink(missing_ok=True)
         if driver:
             link(directory / "driver", f"../../../bus/pci/drivers/{driver}")
@@ -255,6 +283,10 @@ class DriverTree:
     def plug_gpus(self, driver="nvidia"):
         for gpu in self.gpus:
             self.add_pci_device(gpu.bus_id, driver=driver, device_id=gpu.device_id)
+
+    def fall_off_bus(self, bus_id):
+        """Its entries stay, but it no longer answers."""
+        write(self / f"sys/bus/pci/devices/{bus_id}/config", b"\xff" * 64)
 
     def set_power(self, status):
         """ "suspended" or "active"."""

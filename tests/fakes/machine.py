@@ -65,7 +65,8 @@ class Machine(DriverTree):
 
     def make_system(self):
         self.remove(".dockerenv", "etc/cudaq", "etc/os-release", "etc/ld.so.conf.d/*",
-                    "lib/modules", "usr/local/nvidia", "usr/bin/nvidia-*",
+                    "lib/modules", "boot/*", "var/lib/dkms",
+                    "usr/local/nvidia", "usr/bin/nvidia-*",
                     *(f"{directory}/{name}" for directory in (LIBDIR, "usr/lib")
                       for name in ("libcuda.so*", "libnvidia-*")))
         write(self / "etc/os-release", "ID=debian\n")

@@ -48,3 +48,15 @@ def test_error_is_now_a_warning(release, cudaq, host, correction):
     assert sorted(compare.differences(old, new, release.ids)) == [
         f"result.findings[{name}].severity was 'error', and is 'warning'",
         "result.ok was False, and is True"]
+
+
+def test_a_lost_gpu_is_no_longer_passed_over(release, cudaq, host):
+    """This correction goes the other way: the first release called such a host healthy."""
+    host.install(gpus=[driver.Gpu(lost=True), driver.Gpu("0000:5e:00.0", minor=1)])
+    old = compare.read_output(
+        ["driver", "--json"], release("driver", "--json", wrapper=host.wrapper, status=0).stdout)
+    new = cudaq.json("driver", wrapper=host.wrapper, status=1)
+    assert list(compare.differences(old, new, release.ids)) == [
+        "result.cause was None, and is 'gpu-lost'"]
+    compare.check_same_answers(release, cudaq, ["mounts --json", "metrics", "labels"],
+                               wrapper=host.wrapper)

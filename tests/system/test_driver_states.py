@@ -1,5 +1,6 @@
 """Every state of `cudaq driver` on a fake machine, really probed, with a daemon and without."""
 import subprocess
+from unittest.mock import ANY
 
 import pytest
 
@@ -42,12 +43,16 @@ def test_healthy(ask, machine):
         "disk_version": VERSION, "next_kernel": None, "reboot_pending": False,
         "library_version": VERSION, "library_path": LIBCUDA, "library_real_path": REAL_LIBCUDA,
         "forward_compatible": False, "cuda_version": "13.0",
-        "devices": [{"index": index, "uuid": gpu.uuid, "name": "NVIDIA H200",
+        "devices": [{"index": index, "uuid": gpu.uuid, "name": "NVIDIA H200", "brand": "nvidia",
                      "pci_bus_id": gpu.bus_id, "minor": gpu.minor, "compute_capability": "9.0",
                      "memory_bytes": 150109880320, "mig": None}
                     for index, gpu in enumerate(TWO_GPUS)],
-        "pci_gpus": [{"pci_bus_id": gpu.bus_id, "device_id": "0x2335", "driver": "nvidia"}
-                     for gpu in TWO_GPUS],
+        "pci_gpus": [{"pci_bus_id": gpu.bus_id, "device_id": "0x2335", "driver": "nvidia",
+                      "set_aside": None} for gpu in TWO_GPUS],
+        "lost_gpus": [],
+        "next_boot": {"verdict": "ok", "kernel": machine.kernel, "boot_loader": None,
+                      "module_version": VERSION, "cause": None, "message": ANY, "fix": None,
+                      "actions": [], "not_judged": []},
         "probe": {"outcome": "ok", "call": None, "code": None, "error": None, "signal": None,
                   "output": None},
         "cause": None, "message": None, "fix": None, "actions": []}
@@ -278,12 +283,6 @@ def test_mig(ask, machine):
 def test_mig_without_instances(ask, machine):
     machine.install(gpus=[Gpu(mig=[])])
     assert "-mig 0" in ask("no_device", "mig-empty")["fix"]
-
-
-def test_lost_gpu_hides_no_other(ask, machine):
-    machine.install(gpus=[Gpu(lost=True), Gpu("0000:5e:00.0", minor=1)])
-    result = ask("ok")
-    assert [device["index"] for device in result["devices"]] == [1] and len(result["pci_gpus"]) == 2
 
 
 @pytest.mark.parametrize("nvml", [False, {"nvmlInit_v2": 18}, {"missing": ["nvmlInit_v2"]}])

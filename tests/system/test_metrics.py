@@ -104,7 +104,7 @@ def test_a_healthy_machine(cudaq, start_daemon, machine):
         "driver.library-version": VERSION, "driver.branch": "580", "driver.flavor": "open",
         "driver.reboot-pending": "false", "cuda.version": "13.0", "cuda.level": "13000",
         "gpu.count": "1", "gpu.name": "NVIDIA-H200", "gpu.compute-capability": "9.0",
-        "gpu.sm": "90", "gpu.memory-mib": "143155"}
+        "driver.next-boot": "ok", "gpu.lost": "0", "gpu.sm": "90", "gpu.memory-mib": "143155"}
 
 
 def test_a_crowded_host_has_under_100_series(start_daemon, machine):
@@ -128,7 +128,8 @@ def test_labels_hold_for_each_of_unlike_gpus(start_daemon, machine):
     daemon.call("driver")
     labels = {name.removeprefix(NAMESPACE + "gpu."): value
               for name, value in daemon.call("labels")["labels"].items() if "/gpu." in name}
-    assert labels == {"count": "2", "compute-capability": "8.9", "sm": "89", "memory-mib": "24576"}
+    assert labels == {"count": "2", "compute-capability": "8.9", "sm": "89", "memory-mib": "24576",
+                      "lost": "1", "lost.0000-5f-00.0": "not-started"}
     assert parse_metrics(daemon.call("metrics")["text"])["cudaq_unusable_gpus"] == 1
 
 
@@ -165,7 +166,8 @@ def test_what_is_unknown_is_absent(cudaq, tree):
     tree.install().remove("sys/bus", "proc/driver/nvidia/gpus", "lib/modules")
     text = cudaq("metrics", root=tree.root).stdout
     assert check_metrics(text)['cudaq_driver_state{state="not_probed"}'] == 1
-    assert not re.search("_gpus|reboot_pending|last_probe|next_", text)
+    assert not re.search("_gpus|reboot_pending|last_probe|next_(module|kernel)", text)
+    assert 'cudaq_next_boot_info{verdict="unknown"' in text
 
 
 def test_libraries_are_the_systems_and_not_the_callers(cudaq, machine, tmp):

@@ -48,6 +48,7 @@ class Device(TypedDict):
     index: int
     uuid: Optional[str]
     name: Optional[str]
+    brand: Optional[str]
     pci_bus_id: Optional[str]
     minor: Optional[int]
     compute_capability: Optional[str]
@@ -70,6 +71,8 @@ class Driver(TypedDict):
     cuda_version: Optional[str]
     devices: List[Device]
     pci_gpus: List[Dict[str, Optional[str]]]
+    lost_gpus: List[Dict[str, str]]
+    next_boot: Optional[Dict[str, Any]]
     probe: Optional[Dict[str, Any]]
     cause: Optional[str]
     message: Optional[str]

@@ -130,6 +130,19 @@ struct fix advise_gpu_available(const struct subject *subject, const struct gpu_
     return COMMAND(subject, ON_HOST, "nvidia-smi", "-i", bus_id, "-c", "DEFAULT");
 }
 
+struct fix advise_gpus_back(const struct subject *subject, const struct driver_report *report)
+{
+    bool has_left = !report->lost.count;
+
+    ARRAY_FOR_EACH (gpu, report->lost)
+        has_left |= gpu->loss == LOSS_OFF_BUS || gpu->loss == LOSS_REMOVED;
+    return fix_then(advise_host(subject, NEED_KERNEL_LOG),
+                    has_left
+                        ? fix_manual("Power the machine off and on. If the GPU is lost again, "
+                                     "check its power, its cooling and its seat.")
+                        : fix_manual("Reboot. If the GPU is still missing, have it serviced."));
+}
+
 /* Goes by ID, and then by each of ID_LIKE. */
 static const struct distribution_row *distribution_find(const struct subject *subject)
 {

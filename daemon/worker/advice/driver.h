@@ -35,6 +35,9 @@ struct fix advise_mig(const struct subject *subject, int index);
 /* The GPU of @usage must admit another program. */
 struct fix advise_gpu_available(const struct subject *subject, const struct gpu_usage *usage);
 
+/* The GPUs that @report has lost, or all if it names none, must work again. */
+struct fix advise_gpus_back(const struct subject *subject, const struct driver_report *report);
+
 /* The runtime must give this container the driver of its host. */
 struct fix advise_injection(void);
 

@@ -3,6 +3,7 @@
 #include "advice/command.h"
 #include "advice/driver.h"
 #include "advice/files.h"
+#include "driver/fabric.h"
 #include "subject/variables.h"
 
 #define FABRIC_UNIT "systemd/system/nvidia-fabricmanager.service"
@@ -23,16 +24,21 @@ bool fabric_manager_is_absent(const struct subject *subject)
 }
 
 /* The name of its package differs between branches and between repositories. */
+struct fix advise_fabric_manager_version(const char *version)
+{
+    return fix_manual("Install nvidia-fabricmanager from the repository of the driver, at exactly "
+                      "its version%s%s.",
+                      version ? ", " : "", version ?: "");
+}
+
 struct fix advise_fabric_manager(const struct subject *subject, const char *version)
 {
-    struct fix start = advise_host(subject, NEED_FABRIC_MANAGER);
+    const char *installed = version ? fabric_manager_version(subject->view, version) : NULL;
+    bool unfit =
+        installed ? version_compare(installed, version) != 0 : fabric_manager_is_absent(subject);
 
-    if (!fabric_manager_is_absent(subject))
-        return start;
-    return fix_then(fix_manual("Install nvidia-fabricmanager from the repository of the driver, at "
-                               "exactly its version%s%s. Then:",
-                               version ? ", " : "", version ?: ""),
-                    start);
+    return fix_then(unfit ? advise_fabric_manager_version(version) : NO_FIX,
+                    advise_host(subject, NEED_FABRIC_MANAGER));
 }
 
 bool docker_lacks_gpu_runtime(const struct subject *subject)

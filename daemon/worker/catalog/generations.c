@@ -50,3 +50,13 @@ const struct generation *generation_of_device(const char *device_id)
                 return &row->generation;
     return NULL;
 }
+
+/* The first chip of Ampere, the GA100, shares the firmware of Turing. */
+const char *generation_firmware(const char *device_id)
+{
+    const struct generation *generation = generation_of_device(device_id);
+
+    if (!generation || generation->last_branch)
+        return NULL;
+    return strtoul(device_id, NULL, 16) < 0x2200 ? "gsp_tu10x.bin" : "gsp_ga10x.bin";
+}

@@ -14,3 +14,6 @@ const struct generation *generation_of_capability(int capability);
 
 /* @device_id is a PCI device id as sysfs spells it, such as "0x1b80", or NULL. */
 const struct generation *generation_of_device(const char *device_id);
+
+/* The name of the file of firmware for that device, from branch 530 on. NULL if it needs none. */
+const char *generation_firmware(const char *device_id);

@@ -3,6 +3,8 @@
 #include "advice/driver.h"
 #include "catalog/releases.h"
 #include "diagnose/busy.h"
+#include "diagnose/visible.h"
+#include "driver/lost.h"
 
 void check_driver(struct findings *findings, struct verdict verdict)
 {
@@ -11,6 +13,11 @@ void check_driver(struct findings *findings, struct verdict verdict)
     struct finding model = verdict.finding ? *verdict.finding : (struct finding){ID_MET};
 
     model.check = model.about = "driver";
+    if (model.id == ID_GPU_LOST) {
+        model.severity = loss_spares_caller(driver) ? SEVERITY_WARNING : SEVERITY_ERROR;
+        FINDINGS_ADD(findings, model, "%s", model.message);
+        return;
+    }
     if (driver->state != DRIVER_OK) {
         model.severity = driver_is_usable(driver) ? SEVERITY_WARNING : SEVERITY_ERROR;
         FINDINGS_ADD(findings, model, "%s", model.message);
@@ -20,6 +27,49 @@ void check_driver(struct findings *findings, struct verdict verdict)
     model.paths[0] = driver->library.path;
     FINDINGS_ADD(findings, model, "The driver%s%s works, with %zu GPU%s.", version ? " " : "",
                  version ?: "", driver->gpus.count, driver->gpus.count == 1 ? "" : "s");
+}
+
+static struct finding *too_few_gpus(struct finding model, const struct driver_report *driver,
+                                    size_t wanted)
+{
+    const char *visible = subject_getenv(driver->subject, VISIBLE_DEVICES);
+    size_t usable = driver_usable_gpus(driver);
+    struct strings lost = {0};
+
+    ARRAY_FOR_EACH (gpu, driver->lost)
+        ARRAY_PUSH(lost, gpu->bus_id);
+    model.fix = lost.count || !driver_is_usable(driver)
+                    ? fix_manual("Meet the check of the driver first.")
+                    : fix_manual("Ask the scheduler or the container runtime for more GPUs. If "
+                                 "this machine should have more, compare with cudaq driver.");
+    return finding_new(model, "%zu GPU%s usable, and %zu %s needed.%s%s", usable,
+                       usable == 1 ? " is" : "s are", wanted, wanted == 1 ? "is" : "are",
+                       lost.count ? pool_printf(" Lost: %s.", strings_join(lost, ", ")) : "",
+                       visible ? pool_printf(" " VISIBLE_DEVICES " is %s.", shell_quote(visible))
+                               : "");
+}
+
+void check_gpus(struct findings *findings, const struct driver_report *driver, size_t wanted)
+{
+    struct finding model = {ID_TOO_FEW_GPUS, .check = "gpus",
+                            .about = pool_printf("gpus>=%zu", wanted)};
+    size_t usable = driver_usable_gpus(driver);
+
+    if (driver->state == DRIVER_NOT_PROBED && !driver->gpus.count) {
+        model.severity = SEVERITY_WARNING;
+        FINDINGS_ADD(findings, model, "The GPUs cannot be counted, since no file lists them.");
+        return;
+    }
+    if (usable < wanted) {
+        findings_push(findings, too_few_gpus(model, driver, wanted));
+        return;
+    }
+    ARRAY_FOR_EACH (finding, *findings)
+        if ((*finding)->id == ID_GPU_LOST)
+            (*finding)->severity = SEVERITY_WARNING;
+    model.id = ID_MET;
+    FINDINGS_ADD(findings, model, "%zu GPU%s %s.", usable, usable == 1 ? " is" : "s are",
+                 driver->state == DRIVER_OK ? "usable" : "listed by the module");
 }
 
 static const char *describe_values(const struct require_expression *expression,

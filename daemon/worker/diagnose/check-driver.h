@@ -6,6 +6,9 @@
 
 void check_driver(struct findings *findings, struct verdict verdict);
 
+/* @wanted GPUs must be usable. If they are, a GPU that is lost beside them is only a warning. */
+void check_gpus(struct findings *findings, const struct driver_report *driver, size_t wanted);
+
 /* @expression, read from @text, must hold for each GPU. Brands need DRIVER_WITH_NVML. */
 void check_require(struct findings *findings, const struct driver_report *driver, const char *text,
                    const struct require_expression *expression);

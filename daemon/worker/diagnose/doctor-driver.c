@@ -3,7 +3,9 @@
 #include "container/wsl.h"
 #include "diagnose/busy.h"
 #include "diagnose/doctor.h"
+#include "diagnose/next-boot.h"
 #include "diagnose/visible.h"
+#include "driver/lost.h"
 
 #define WSL_COMPANION "libnvdxgdmal.so.1"
 #define CUDA_NOT_FOUND 500
@@ -93,6 +95,8 @@ void detect_driver_fault(struct doctor *doctor)
     if (no_gpu && model.fix.count &&
         (!driver->bus.visible || text_equal(subject_getenv(doctor->subject, VISIBLE_DEVICES), "")))
         model = (struct finding){ID_GPUS_HIDDEN, model.fix};
+    if (model.id == ID_GPU_LOST && loss_spares_caller(driver))
+        model.severity = SEVERITY_WARNING;
     if (model.id == ID_STUB_DRIVER && driver->bus.visible && !gpu_is_likely(driver))
         model.severity = SEVERITY_WARNING; /* A machine that only builds uses a stub on purpose. */
     if (!model.fix.count)
@@ -129,27 +133,18 @@ void detect_dropped_gpus(struct doctor *doctor)
     }
 }
 
+/* A driver that is broken now has its own finding, whose fix bears on the next boot too. */
 void detect_next_boot_fault(struct doctor *doctor)
 {
-    const struct driver_report *driver = doctor->driver;
-    const struct disk_module *next = &driver->disk.newest;
+    struct next_boot next = next_boot_judge(doctor->driver);
 
-    if (!driver_is_usable(driver) || !driver->disk.running.path)
+    if (!driver_is_usable(doctor->driver) && !verdict_is(doctor->verdict, ID_REBOOT_NEEDED))
         return;
-    if (driver->disk.upgraded && !next->path)
-        DOCTOR_REPORT(doctor,
-                      (struct finding){ID_NEXT_KERNEL_LACKS_MODULE,
-                                       advise_module_built(doctor->subject, next->kernel),
-                                       {path_join("/lib/modules", next->kernel)}},
-                      "The newest installed kernel, %s, has no NVIDIA module, so a reboot into it "
-                      "would lose the GPUs.",
-                      next->kernel);
-    else if (driver->fit == FIT_EXACT && driver_reboot_pending(driver) > 0)
-        DOCTOR_REPORT(doctor,
-                      (struct finding){ID_NEXT_MODULE_DIFFERS,
-                                       advise_one_version(doctor->subject, driver),
-                                       {next->path, driver->library.real_path}},
-                      "The loaded module and the libraries are %s, but the module on disk is %s. "
-                      "After a reboot they will not fit.",
-                      driver->module.version, next->version);
+    ARRAY_FOR_EACH (fault, next.faults) {
+        (*fault)->severity = SEVERITY_WARNING;
+        if (finding_rows[(*fault)->id].severity != SEVERITY_ERROR)
+            findings_push(&doctor->findings, *fault);
+    }
+    if (!subject_is_container(doctor->subject) && doctor->driver->disk.next.kernel)
+        doctor->not_judged = strings_concat(doctor->not_judged, next.not_judged);
 }

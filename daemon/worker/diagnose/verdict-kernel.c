@@ -8,8 +8,6 @@
 #include "diagnose/verdict-rules.h"
 #include "diagnose/visible.h"
 
-#define SECURE_BOOT_FILE "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-
 static const char *rival_driver(const struct pci_bus *bus)
 {
     static const char *const rivals[] = {"nouveau", "nova_core", "NovaCore", "nvidiafb"};
@@ -25,10 +23,15 @@ struct finding *rule_gpus_taken(struct subject *subject, const struct driver_rep
     const struct pci_bus *bus = &report->bus;
     const char *rival = rival_driver(bus);
 
-    if (bus->gpus.count && bus->reserved == bus->gpus.count)
-        return finding_new((struct finding){ID_GPUS_RESERVED},
-                           "Every NVIDIA GPU here is set aside for virtual machines (%s).",
-                           bus->gpus.items[0].driver);
+    if (bus->gpus.count && pci_count_aside(bus) == bus->gpus.count && !report->lost.count)
+        return bus->gpus.items[0].aside == ASIDE_EXCLUDED
+                   ? finding_new((struct finding){ID_GPUS_RESERVED},
+                                 "Every NVIDIA GPU here is excluded from the driver on purpose.")
+                   : finding_new((struct finding){ID_GPUS_RESERVED},
+                                 "Every NVIDIA GPU here is set aside for virtual machines (%s).",
+                                 bus->gpus.items[0].driver ?: "no driver is bound");
+    if (pci_count_aside(bus) == bus->gpus.count)
+        return NULL;
     if (!pci_all_taken(bus) && !(rival && !report->module.loaded))
         return NULL;
     if (!rival)
@@ -36,27 +39,18 @@ struct finding *rule_gpus_taken(struct subject *subject, const struct driver_rep
                            "The GPU is held by %s, not by NVIDIA's kernel module.",
                            bus->gpus.items[0].driver);
 
-    struct fix fix = fix_then(report->disk.newest.path ? NO_FIX : advise_driver(subject, report),
+    struct fix fix = fix_then(report->disk.next.path ? NO_FIX : advise_driver(subject, report),
                               advise_module_banned(subject, rival));
 
     return finding_new((struct finding){ID_OTHER_DRIVER, fix},
                        "The GPU is held by %s, which cannot run CUDA.", rival);
 }
 
-/* The variable is four bytes of attributes and then its value. */
-static bool secure_boot_is_on(struct view *view)
-{
-    char *bytes;
-    size_t size;
-
-    return view_read(view, SECURE_BOOT_FILE, 64, &bytes, &size) == 0 && size == 5 && bytes[4] == 1;
-}
-
 static struct finding *module_not_loaded(struct subject *subject,
                                          const struct driver_report *report)
 {
     const char *path = pool_printf("%s%s", report->tree.prefix, report->disk.running.path);
-    bool secure = secure_boot_is_on(subject->view);
+    bool secure = boot_files_secure_boot(&report->boot.files);
     struct fix fix = fix_then(
         advise_host(subject, NEED_MODULE_LOADED),
         secure ? fix_manual("If its key is rejected, enrol that with mokutil --import, and reboot.")
@@ -82,11 +76,11 @@ struct finding *rule_module_missing(struct subject *subject, const struct driver
 
     if (disk->running.path)
         return module_not_loaded(subject, report);
-    if (disk->newest.path)
+    if (disk->next.path)
         return finding_new(
             (struct finding){ID_MODULE_FOR_NEXT_KERNEL, fix_manual("Reboot.")},
             "NVIDIA's kernel module is installed for kernel %s, but not for the running one.",
-            disk->newest.kernel);
+            disk->next.kernel);
 
     struct fix load = advise_host(subject, NEED_MODULE_LOADED);
 

@@ -1,6 +1,7 @@
 /* Faults of libcuda: missing, unusable, or of another version than the module. */
 #include <errno.h>
 
+#include "advice/boot.h"
 #include "advice/driver.h"
 #include "advice/files.h"
 #include "advice/variables.h"
@@ -181,19 +182,20 @@ static const char *compat_refusal(const struct driver_report *report)
 static struct finding *installation_unfit(struct subject *subject,
                                           const struct driver_report *report, const char *facts)
 {
-    const struct disk_module *next = &report->disk.newest;
+    const struct disk_module *next = &report->disk.next;
     const char *version = report->library.version;
     struct finding model = {ID_DRIVER_VERSIONS_DIFFER, .paths = {report->library.path}};
 
-    if (report->disk.upgraded && !next->path && report->disk.running.path) {
-        model.fix = fix_then(advise_module_built(subject, next->kernel), fix_manual("Reboot."));
+    if (report->disk.kernel_changes && !next->path && report->disk.running.path) {
+        model.fix =
+            fix_then(advise_module_built(subject, report->boot.kernel), fix_manual("Reboot."));
         return finding_new(model, "%s The next kernel, %s, has no NVIDIA module yet.", facts,
-                           next->kernel);
+                           report->boot.kernel);
     }
-    if (next->version && version) {
+    if (next->info.version && version) {
         model.fix = advise_one_version(subject, report);
         return finding_new(model, "%s The module on disk is %s, so restarting would not cure it.",
-                           facts, next->version);
+                           facts, next->info.version);
     }
     if (!next->kernel && subject_is_container(subject)) {
         model.fix = fix_manual("If the image holds driver libraries, build it without them. If the "
@@ -240,6 +242,23 @@ static struct finding *link_astray(struct subject *subject, const struct driver_
         "%s The module's own library, %s, lies beside that one and would serve.", facts, own);
 }
 
+static struct finding *reboot_needed(struct subject *subject, const struct driver_report *report,
+                                     const char *facts, const char *own)
+{
+    const char *image;
+    enum initramfs_doubt doubt = boot_initramfs(report, &image);
+    bool stale = doubt == INITRAMFS_OUTDATED || doubt == INITRAMFS_OVERRIDING;
+    struct fix fix =
+        fix_then(stale ? advise_initramfs_current(subject, report->boot.kernel) : NO_FIX,
+                 fix_manual("Reboot."));
+
+    return finding_new((struct finding){ID_REBOOT_NEEDED, fix, {report->library.path, own}},
+                       "%s The module on disk is %s too, %s.%s", facts, report->library.version,
+                       stale ? pool_printf("but %s probably holds the old one", image)
+                             : "so a reboot will cure it",
+                       own ? pool_printf(" Until then, %s would serve.", own) : "");
+}
+
 struct finding *rule_library_unfit(struct subject *subject, const struct driver_report *report)
 {
     const struct driver_library *library = &report->library;
@@ -259,12 +278,9 @@ struct finding *rule_library_unfit(struct subject *subject, const struct driver_
     const char *facts = mismatch_facts(report), *own = own_file_beside(report);
 
     /* If the library came with the module on disk, any copy that fits is left over. */
-    if (library->version && text_equal(report->disk.newest.version, library->version) &&
+    if (library->version && text_equal(report->disk.next.info.version, library->version) &&
         driver_reboot_pending(report) != 0)
-        return finding_new((struct finding){ID_REBOOT_NEEDED, fix_manual("Reboot."), {path, own}},
-                           "%s The module on disk is %s too, so a reboot will cure it.%s", facts,
-                           library->version,
-                           own ? pool_printf(" Until then, %s would serve.", own) : "");
+        return reboot_needed(subject, report, facts, own);
     if (own)
         return link_astray(subject, report, facts, own);
 

@@ -68,10 +68,6 @@ struct finding *rule_no_usable_gpu(struct subject *subject, const struct driver_
             (struct finding){ID_NO_USABLE_GPU,
                              fix_manual("Update the NVIDIA driver in Windows, and restart WSL.")},
             "Windows passes on no usable GPU: %s.", said);
-    if (report->bus.visible && !report->bus.gpus.count && report->platform == PLATFORM_LINUX)
-        return finding_new(
-            (struct finding){ID_GPU_GONE, log},
-            "NVIDIA's kernel module is loaded, but no NVIDIA GPU is on the PCI bus.");
 
     const struct generation *newest = support_needed(report).newest;
 

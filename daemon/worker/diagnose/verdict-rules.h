@@ -14,6 +14,9 @@ rule rule_gpus_taken, rule_module_missing, rule_no_gpu, rule_nodes_missing, rule
 /* verdict-library.c */
 rule rule_library_unlinked, rule_library_missing, rule_library_unusable, rule_library_unfit;
 
+/* verdict-lost.c. The second applies to a usable driver, once that is settled. */
+rule rule_gpus_gone, rule_gpus_lost;
+
 /* verdict-probe.c */
 rule rule_nvml_crashed, rule_probe_cut_short, rule_gpus_hidden, rule_no_usable_gpu,
     rule_init_refused, rule_not_probed;
@@ -24,6 +27,9 @@ typedef struct finding *refinement(struct subject *subject, const struct driver_
 
 /* verdict-experiment.c */
 refinement refine_by_experiment;
+
+/* verdict-lost.c */
+refinement refine_by_loss;
 
 /* verdict-support.c */
 refinement refine_by_generation;

@@ -1,6 +1,5 @@
 /* GPUs that are too old for the installed driver. */
 #include "advice/driver.h"
-#include "common/vfio.h"
 #include "diagnose/verdict-rules.h"
 #include "diagnose/verdict.h"
 
@@ -33,7 +32,7 @@ struct finding *refine_by_generation(struct subject *subject, const struct drive
         finding->id != ID_NO_USABLE_GPU)
         return NULL;
     ARRAY_FOR_EACH (gpu, report->bus.gpus) {
-        if (pci_driver_is_for_guests(gpu->driver))
+        if (gpu->aside)
             continue;
         if (!support_dropped(report, gpu))
             return NULL;

@@ -2,24 +2,30 @@
 
 #include "catalog/releases.h"
 #include "diagnose/verdict-rules.h"
+#include "driver/lost.h"
 
 /* Causes go before symptoms: what files show is judged before what the driver returned. */
 static rule *const rules[] = {
-    rule_nvml_crashed,     rule_gpus_taken,    rule_module_missing, rule_library_unlinked,
-    rule_library_unusable, rule_library_unfit, rule_no_gpu,         rule_library_missing,
-    rule_probe_cut_short,  rule_nodes_refused, rule_nodes_missing,  rule_gpus_hidden,
-    rule_no_usable_gpu,    rule_init_refused,  rule_not_probed,
+    rule_nvml_crashed,     rule_gpus_taken,      rule_module_missing, rule_library_unlinked,
+    rule_library_unusable, rule_library_unfit,   rule_no_gpu,         rule_library_missing,
+    rule_gpus_gone,        rule_probe_cut_short, rule_nodes_refused,  rule_nodes_missing,
+    rule_gpus_hidden,      rule_no_usable_gpu,   rule_init_refused,   rule_not_probed,
 };
 
 static struct verdict verdict_reach(struct subject *subject, struct driver_report *report)
 {
     const struct finding *finding = NULL;
 
+    lost_find_on_bus(subject, report);
     for (size_t i = 0; driver_probed_gpus(report) <= 0 && !finding; i++)
         finding = rules[i](subject, report);
     driver_settle(subject, report, finding ? finding_rows[finding->id].state : DRIVER_OK);
-    if (finding)
-        finding = refine_by_generation(subject, report, finding) ?: finding;
+    lost_find_unlisted(subject, report);
+    if (driver_is_usable(report))
+        finding = rule_gpus_lost(subject, report) ?: finding;
+    else
+        finding = refine_by_loss(subject, report, finding)
+                      ?: refine_by_generation(subject, report, finding) ?: finding;
     return (struct verdict){report, finding};
 }
 
@@ -49,7 +55,7 @@ struct verdict verdict_of_caller(struct subject *subject, unsigned flags)
     struct verdict verdict = verdict_reach(subject, driver_read_caller(subject, flags));
 
     /* A question that only wants the GPUs listed does not show the cause, so it pays for none. */
-    if (verdict.finding && !(flags & DRIVER_LIST_ONLY))
+    if (verdict.finding && !verdict_is(verdict, ID_GPU_LOST) && !(flags & DRIVER_LIST_ONLY))
         verdict.finding =
             refine_by_experiment(subject, verdict.driver, verdict.finding) ?: verdict.finding;
     return verdict;

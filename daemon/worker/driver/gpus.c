@@ -9,7 +9,7 @@
 #define GPUS_DIR "/proc/driver/nvidia/gpus"
 #define CAPABILITIES_DIR "/proc/driver/nvidia/capabilities"
 
-/* By nvmlBrandType_t. */
+/* By nvmlBrandType_t. NVIDIA's container runtime calls any later one unknown too. */
 static const char *const brands[] = {
     "unknown",   "quadro",    "tesla",  "nvs",        "grid",     "geforce",
     "titan",     "vapps",     "vpc",    "vcs",        "vws",      "cloudgaming",
@@ -26,14 +26,14 @@ static int get_number(const cJSON *entry, const char *key)
 static struct gpu gpu_from_json(const cJSON *entry)
 {
     const cJSON *instances = json_get(entry, "mig");
-    size_t brand = (size_t)get_number(entry, "brand");
+    int brand = get_number(entry, "brand");
     struct gpu gpu = {
         .index = get_number(entry, "index"),
         .minor = get_number(entry, "minor"),
         .uuid = json_get_string(entry, "uuid"),
         .name = json_get_string(entry, "name"),
         .bus_id = pci_tidy_id(json_get_string(entry, "bus_id")),
-        .brand = brand < LENGTH(brands) ? brands[brand] : NULL,
+        .brand = brand < 0 ? NULL : brands[brand < (int)LENGTH(brands) ? brand : 0],
         .capability = MAXIMUM(0, get_number(entry, "capability")),
         .memory_bytes = json_get_integer(entry, "memory", -1),
         .mig_enabled = cJSON_IsArray(instances),
@@ -72,6 +72,11 @@ static struct gpu *gpus_find(struct gpus gpus, const struct gpu *wanted)
             (gpu->bus_id && text_equal(gpu->bus_id, wanted->bus_id)))
             return gpu;
     return NULL;
+}
+
+const struct gpu *gpus_at(struct gpus gpus, const char *bus_id)
+{
+    return gpus_find(gpus, &(struct gpu){.bus_id = bus_id});
 }
 
 /* libcuda's memory size stands, since it leaves out what the firmware keeps for itself. */
@@ -171,17 +176,27 @@ static int number_after(const char *text, const char *prefix)
     return digits && text_to_number(digits, INT_MAX, &number) == 0 ? (int)number : -1;
 }
 
+/* A module that is loaded anew gets a new inode, and may number its GPUs anew. */
+static const char *module_mark(struct view *view, const char *path)
+{
+    struct view_file file = {0};
+
+    view_stat(view, path, &file);
+    return pool_printf(" %s=%ju;", path, (uintmax_t)file.stat.st_ino);
+}
+
+const char *gpus_module_mark(struct view *view)
+{
+    return module_mark(view, "/sys/module/nvidia");
+}
+
 void gpus_add_fingerprint(struct buffer *text, struct view *view)
 {
-    static const char *const modules[] = {"/sys/module/nvidia", "/sys/module/nvidia_uvm"};
     struct strings instances = view_glob(view, CAPABILITIES_DIR, "gpu*/mig/gi*/ci*");
     struct gpus gpus = gpus_of_module(view);
-    struct view_file file;
 
-    /* A module that is loaded anew gets a new inode, and may number its GPUs anew. */
-    for (size_t i = 0; i < LENGTH(modules); i++)
-        if (view_stat(view, modules[i], &file) == 0)
-            buffer_printf(text, " %s=%ju", modules[i], (uintmax_t)file.stat.st_ino);
+    buffer_puts(text, gpus_module_mark(view));
+    buffer_puts(text, module_mark(view, "/sys/module/nvidia_uvm"));
     ARRAY_FOR_EACH (gpu, gpus)
         buffer_printf(text, " %s", gpu->bus_id);
     buffer_printf(text, " %s", strings_join(instances, " "));
@@ -203,19 +218,34 @@ static void gpu_read_instances(struct gpu *gpu, struct view *view)
                              });
 }
 
-/* Returns false if the module excludes @gpu. */
-static bool gpu_read_information(struct gpu *gpu, struct view *view)
+bool gpus_have_instances(struct view *view)
 {
-    const char *text = view_read_text(view, pool_printf(GPUS_DIR "/%s/information", gpu->bus_id));
+    return view_glob(view, CAPABILITIES_DIR, "gpu*/mig/gi*").count > 0;
+}
 
-    gpu->minor = number_after(kernel_field(text, "Device Minor"), "");
-    if (!gpu->uuid)
-        gpu->uuid = kernel_field(text, "GPU UUID");
-    if (!gpu->name)
-        gpu->name = kernel_field(text, "Model");
+struct gpu_information gpu_read_information(struct view *view, const char *bus_id)
+{
+    const char *text = view_read_text(view, pool_printf(GPUS_DIR "/%s/information", bus_id));
+
+    return (struct gpu_information){
+        .minor = number_after(kernel_field(text, "Device Minor"), ""),
+        .uuid = kernel_field(text, "GPU UUID"),
+        .name = kernel_field(text, "Model"),
+        .excluded = text_equal(kernel_field(text, "GPU Excluded"), "Yes"),
+    };
+}
+
+/* Returns false if the module excludes @gpu. */
+static bool gpu_complete(struct gpu *gpu, struct view *view)
+{
+    struct gpu_information information = gpu_read_information(view, gpu->bus_id);
+
+    gpu->minor = information.minor;
+    gpu->uuid = gpu->uuid ?: information.uuid;
+    gpu->name = gpu->name ?: information.name;
     if (gpu->minor >= 0 && !gpu->mig_enabled)
         gpu_read_instances(gpu, view);
-    return !text_equal(kernel_field(text, "GPU Excluded"), "Yes");
+    return !information.excluded;
 }
 
 void gpus_complete(struct gpus *gpus, struct view *view)
@@ -225,7 +255,7 @@ void gpus_complete(struct gpus *gpus, struct view *view)
 
     ARRAY_FOR_EACH (gpu, *gpus) {
         gpu->index -= dropped;
-        if (gpu->minor >= 0 || !gpu->bus_id || gpu_read_information(gpu, view))
+        if (gpu->minor >= 0 || !gpu->bus_id || gpu_complete(gpu, view))
             ARRAY_PUSH(kept, *gpu);
         else
             dropped++;

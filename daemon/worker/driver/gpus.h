@@ -40,11 +40,31 @@ struct gpus gpus_of_machine(const cJSON *report);
 /* From the names in /proc/driver/nvidia/gpus: bus ids alone. This does not enter the driver. */
 struct gpus gpus_of_module(struct view *view);
 
+/* The one of @gpus that is at @bus_id, or NULL. */
+const struct gpu *gpus_at(struct gpus gpus, const char *bus_id);
+
+/* Whether /proc shows a MIG instance on any GPU. */
+bool gpus_have_instances(struct view *view);
+
+struct gpu_information {
+    int minor;
+    const char *uuid;
+    const char *name;
+    bool excluded;
+};
+
+/* What /proc says of the GPU at @bus_id. This wakes a sleeping GPU, and can hang on a wedged one.
+ */
+struct gpu_information gpu_read_information(struct view *view, const char *bus_id);
+
 /*
  * Fills in from /proc what is unknown of each GPU whose minor is, and drops the GPUs that the
- * module excludes. This wakes a sleeping GPU, and can hang on a wedged one.
+ * module excludes. This is as risky as gpu_read_information().
  */
 void gpus_complete(struct gpus *gpus, struct view *view);
+
+/* Text that is part of the fingerprint, and changes only when the module is loaded anew. */
+const char *gpus_module_mark(struct view *view);
 
 /* Appends text that changes with the loaded modules, their GPUs and their MIG instances. */
 void gpus_add_fingerprint(struct buffer *text, struct view *view);

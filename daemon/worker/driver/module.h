@@ -1,7 +1,7 @@
 /* The kernel module: the one that is loaded, and those on disk that would replace it. */
 #pragma once
 
-#include "view/view.h"
+#include "driver/modinfo.h"
 
 struct loaded_module {
     bool loaded;
@@ -17,15 +17,26 @@ struct loaded_module module_read_loaded(struct view *view);
 
 struct disk_module {
     const char *kernel; /* The kernel's release; NULL if no such kernel is installed. */
-    const char *path;   /* NULL if that kernel has no NVIDIA module. */
-    const char *version;
+    const char *index;  /* The text of its modules.dep, or NULL. */
+    const char *listed; /* Where its NVIDIA module should be; NULL if it is to have none. */
+    const char *path;   /* The same, but NULL unless the file is there. */
+    struct modinfo info;
 };
 
 struct disk_modules {
     struct disk_module running; /* What modprobe would load now. */
-    struct disk_module newest;  /* What a reboot would load. Often the same. */
-    bool upgraded;              /* The newest kernel is not the running one. */
+    struct disk_module next;    /* What a reboot would load. Often the same. */
+    bool kernel_changes;        /* The next kernel is not the running one. */
 };
 
-/* @machine has /proc, and @files has /lib/modules: they differ for a driver container. */
-struct disk_modules module_read_disk(struct view *machine, struct view *files);
+/* The module of the release @kernel, which may be NULL. */
+struct disk_module module_read_disk(struct view *view, const char *kernel);
+
+/* The release of the running kernel, or NULL. */
+const char *module_running_kernel(struct view *view);
+
+/* The releases that have a directory of modules. */
+struct strings module_kernels(struct view *view);
+
+/* The path of the file @name in the directory of the modules of @kernel. */
+const char *module_path(struct view *view, const char *kernel, const char *name);

@@ -1,5 +1,7 @@
 #include "driver/report.h"
 
+#include <string.h>
+
 #include "catalog/releases.h"
 #include "formats/kernel.h"
 
@@ -7,6 +9,7 @@ static struct driver_report *report_new(struct subject *subject)
 {
     struct driver_report *report = POOL_NEW(struct driver_report);
 
+    report->subject = subject;
     report->platform = platform_detect(subject);
     report->module = module_read_loaded(subject->view);
     report->bus = pci_read(subject->view);
@@ -86,11 +89,35 @@ static const char *probe_key(struct subject *subject, const struct driver_report
     key_add_library(&key, &report->nvml);
     buffer_printf(&key, " %s", report->module.version ? report->module.version : "-");
     ARRAY_FOR_EACH (gpu, report->bus.gpus)
-        buffer_printf(&key, " %s=%s", gpu->bus_id, gpu->driver ? gpu->driver : "");
+        buffer_printf(&key, " %s=%s", gpu->bus_id, gpu->aside ? "aside" : gpu->silent ? "silent" : gpu->driver ?: "");
+    ARRAY_FOR_EACH (bus_id, report->vanished)
+        buffer_printf(&key, " %s=vanished", *bus_id);
     ARRAY_FOR_EACH (node, report->nodes.found)
         buffer_printf(&key, " %s=%ju:%d", node->path, (uintmax_t)node->stat.st_rdev, node->refusal);
     gpus_add_fingerprint(&key, subject->view);
     return pool_take(&key);
+}
+
+/*
+ * A GPU that leaves both the bus and the module leaves no trace in files. The key of the last probe
+ * names it, and each later key carries it on, until it is back or the module is loaded anew.
+ */
+static struct strings gpus_vanished(struct subject *subject, const struct driver_report *report)
+{
+    const char *key = json_get_string(subject->prober->last, "key");
+    struct strings vanished = {0};
+
+    if (!key || !strstr(key, gpus_module_mark(subject->view)))
+        return vanished;
+    ARRAY_FOR_EACH (word, strings_split(key, " ")) {
+        struct strings pair = strings_split(*word, "=");
+
+        if (pair.count == 2 && pci_tidy_id(pair.items[0]) &&
+            !pci_find(&report->bus, pair.items[0]) &&
+            strings_contain(STRINGS("nvidia", "silent", "vanished"), pair.items[1]))
+            ARRAY_PUSH(vanished, pair.items[0]);
+    }
+    return vanished;
 }
 
 static bool must_let_sleep(const struct subject *subject, const struct driver_report *report,
@@ -119,6 +146,7 @@ static bool report_probe(struct subject *subject, struct driver_report *report, 
     if (!report->of_caller) {
         struct strings companions = library_companions(subject, &report->tree, &report->library);
         json_add_strings(arguments, "companions", companions.items, companions.count);
+        report->vanished = gpus_vanished(subject, report);
     }
 
     const struct probe_outcome *run =
@@ -152,27 +180,84 @@ static void report_merge_probe(struct driver_report *report)
     report->gpus = report->of_caller ? gpus_of_process(findings) : gpus_of_machine(findings);
 }
 
+static void report_read_disk(struct subject *subject, struct driver_report *report)
+{
+    struct disk_modules *disk = &report->disk;
+    const char *running = module_running_kernel(subject->view);
+
+    report->boot = boot_choose(subject, report->tree.view);
+    disk->running = module_read_disk(report->tree.view, running ?: report->boot.kernel);
+    disk->kernel_changes = running && !text_equal(report->boot.kernel, running);
+    disk->next = disk->kernel_changes ? module_read_disk(report->tree.view, report->boot.kernel)
+                                      : disk->running;
+}
+
+/* The driver has answered, so its files do not hang. */
+static void report_mark_excluded(struct subject *subject, struct driver_report *report)
+{
+    ARRAY_FOR_EACH (gpu, report->bus.gpus)
+        if (text_equal(gpu->driver, "nvidia") && !gpu->aside && !gpu->silent && !gpu->asleep &&
+            gpu_read_information(subject->view, gpu->bus_id).excluded)
+            gpu->aside = ASIDE_EXCLUDED;
+}
+
 static void report_finish(struct subject *subject, struct driver_report *report, unsigned flags)
 {
     report->fit = library_fit(&report->library, report->platform, report->module.version);
     if (report->tree.view && report->platform == PLATFORM_LINUX)
-        report->disk = module_read_disk(subject->view, report->tree.view);
+        report_read_disk(subject, report);
 
     report->flags = flags;
     report->pending = !report_probe(subject, report, flags);
     report_merge_probe(report);
     if (!report->gpus.count)
         report->gpus = gpus_of_module(subject->view);
+    if (probe_found_no_gpu(report))
+        report_mark_excluded(subject, report);
 }
 
 void driver_settle(struct subject *subject, struct driver_report *report, enum driver_state state)
 {
     report->state = state;
-
-    /* A GPU's files in /proc can hang like the GPU, so a broken or unproven one is left alone. */
-    if (!report->pending && driver_is_usable(report) &&
-        !must_let_sleep(subject, report, report->flags))
+    if (driver_may_read_gpus(subject, report))
         gpus_complete(&report->gpus, subject->view);
+}
+
+/* A GPU's files in /proc can hang like the GPU, so a broken or unproven one is left alone. */
+bool driver_may_read_gpus(const struct subject *subject, const struct driver_report *report)
+{
+    return !report->pending && driver_is_usable(report) && !(report->flags & DRIVER_NO_GPU_FILES) &&
+           !must_let_sleep(subject, report, report->flags);
+}
+
+struct gpus driver_ask_nvml(struct subject *subject, const struct driver_report *report)
+{
+    cJSON *arguments = probe_arguments(report);
+
+    if (!report->of_caller || report->flags & DRIVER_WITH_NVML || !library_is_usable(&report->nvml))
+        return gpus_of_nvml(report->probe.report);
+    json_add_string(arguments, "nvml", report->nvml.real_path);
+    json_add_string(arguments, "nvml_when", "first");
+
+    const struct probe_outcome *run = probe_as_caller(subject, arguments);
+    return gpus_of_nvml(run ? run->report : NULL);
+}
+
+bool driver_has_lost(const struct driver_report *report, const char *bus_id)
+{
+    ARRAY_FOR_EACH (gpu, report->lost)
+        if (text_equal(gpu->bus_id, bus_id))
+            return true;
+    return false;
+}
+
+size_t driver_usable_gpus(const struct driver_report *report)
+{
+    size_t count = 0;
+
+    ARRAY_FOR_EACH (gpu, report->gpus)
+        count += driver_is_usable(report) && !driver_has_lost(report, gpu->bus_id);
+    return count;
 }
 
 struct driver_report *driver_read_machine(struct subject *subject, unsigned flags)
@@ -184,7 +269,8 @@ struct driver_report *driver_read_machine(struct subject *subject, unsigned flag
     if (!report->library.object)
         report->library = library_find(subject, &report->tree, "libcuda.so");
     report->nvml = nvml_find(subject, report);
-    report_finish(subject, report, (flags & (DRIVER_NO_WAKE | DRIVER_NO_PROBE)) | DRIVER_WITH_NVML);
+    report_finish(subject, report,
+                  (flags & ~(unsigned)(DRIVER_LAUNCH | DRIVER_LIST_ONLY)) | DRIVER_WITH_NVML);
     return report;
 }
 
@@ -240,9 +326,9 @@ bool driver_is_usable(const struct driver_report *report)
 
 int driver_reboot_pending(const struct driver_report *report)
 {
-    if (!report->module.version || !report->disk.newest.version)
+    if (!report->module.version || !report->disk.next.info.version)
         return -1;
-    return version_compare(report->module.version, report->disk.newest.version) != 0;
+    return version_compare(report->module.version, report->disk.next.info.version) != 0;
 }
 
 int driver_probed_gpus(const struct driver_report *report)

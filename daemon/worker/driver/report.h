@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "driver/boot/choice.h"
 #include "driver/gpus.h"
 #include "driver/library.h"
 #include "driver/module.h"
@@ -34,9 +35,24 @@ enum driver_flags {
     DRIVER_WITH_NVML = 1 << 2, /* Ask NVML for a caller too: for brands and MIG instances. */
     DRIVER_LAUNCH = 1 << 3,    /* Have a caller's probe go on to run a kernel; see probe/tasks.h. */
     DRIVER_LIST_ONLY = 1 << 4, /* Spare cuInit where NVML can list a caller's GPUs: not_probed. */
+    DRIVER_NO_GPU_FILES = 1 << 5, /* Leave the GPUs' files in /proc, which can hang. */
+};
+
+enum loss {
+    LOSS_OFF_BUS,     /* It no longer answers. */
+    LOSS_REMOVED,     /* The bus no longer has an entry for it. */
+    LOSS_UNBOUND,     /* The module has taken other GPUs, and not this one. */
+    LOSS_NOT_STARTED, /* The module holds it, and neither NVML nor CUDA lists it. */
+    LOSS_NOT_IN_CUDA, /* Only NVML lists it. */
+};
+
+struct lost_gpu {
+    const char *bus_id;
+    enum loss loss;
 };
 
 struct driver_report {
+    struct subject *subject;
     enum driver_state state; /* Set by driver_settle(). */
     unsigned flags;
     bool of_caller;
@@ -47,7 +63,11 @@ struct driver_report {
     int level;        /* The CUDA version that libcuda serves; see releases.h. */
     struct gpus gpus; /* Usable only if driver_is_usable(). Otherwise what little is known. */
 
+    ARRAY(struct lost_gpu) lost; /* Set by lost.h. */
+    struct strings vanished;     /* Bus ids that an earlier probe had and the bus has no more. */
+
     enum platform platform;
+    struct boot_choice boot;
     struct loaded_module module;
     struct disk_modules disk; /* Its paths are in the tree. */
     struct pci_bus bus;
@@ -70,6 +90,17 @@ struct driver_report *driver_read_caller(struct subject *subject, unsigned flags
 
 /* Gives @report its @state, and reads what only a usable driver may be asked. */
 void driver_settle(struct subject *subject, struct driver_report *report, enum driver_state state);
+
+/* Whether the driver works and its GPUs are awake, so that their files in /proc may be read. */
+bool driver_may_read_gpus(const struct subject *subject, const struct driver_report *report);
+
+/* The GPUs that NVML lists. For a caller this may take another probe. */
+struct gpus driver_ask_nvml(struct subject *subject, const struct driver_report *report);
+
+bool driver_has_lost(const struct driver_report *report, const char *bus_id);
+
+/* How many of report->gpus a program can use. */
+size_t driver_usable_gpus(const struct driver_report *report);
 
 /* Probes a caller's driver again, to run a kernel on each GPU from the ordinal @first on. */
 const struct probe_outcome *driver_launch_from(struct subject *subject,

@@ -1,7 +1,6 @@
 #include "driver/support.h"
 
 #include "catalog/releases.h"
-#include "common/vfio.h"
 
 ARRAY_STRUCT(generations, const struct generation *);
 
@@ -14,8 +13,7 @@ static struct generations generations_present(const struct driver_report *report
         if ((generation = generation_of_capability(gpu->capability)))
             ARRAY_PUSH(listed, generation);
     ARRAY_FOR_EACH (gpu, report->bus.gpus)
-        if (!pci_driver_is_for_guests(gpu->driver) &&
-            (generation = generation_of_device(gpu->device_id)))
+        if (!gpu->aside && (generation = generation_of_device(gpu->device_id)))
             ARRAY_PUSH(on_bus, generation);
     return listed.count ? listed : on_bus;
 }
@@ -41,7 +39,7 @@ struct support support_needed(const struct driver_report *report)
 
 const char *support_installed_version(const struct driver_report *report)
 {
-    return report->disk.newest.version
+    return report->disk.next.info.version
                ?: report->module.version ?: report->library.compat ? NULL : report->library.version;
 }
 

@@ -95,3 +95,50 @@ const char *kernel_find_nvidia_module(const char *text)
     }
     return NULL;
 }
+
+int64_t kernel_boot_time(const char *text)
+{
+    const char *line = text ? strstr(text, "\nbtime ") : NULL;
+    uint64_t seconds;
+
+    return line && text_to_number(first_line(line + strlen("\nbtime ")), INT64_MAX, &seconds) == 0
+               ? (int64_t)seconds
+               : -1;
+}
+
+bool kernel_option_lists(const char *options, const char *key, const char *value)
+{
+    ARRAY_FOR_EACH (option, strings_split(options, " \t")) {
+        const char *rest = text_after(*option, key);
+
+        if (rest && *rest == '=' && strings_contain(strings_split(rest + 1, ","), value))
+            return true;
+    }
+    return false;
+}
+
+static bool looks_like_driver_version(const char *text)
+{
+    return fnmatch("[4-9][0-9][0-9].[0-9][0-9]*", text, 0) == 0 && kernel_is_version(text) &&
+           strings_split(text, ".").count <= 3;
+}
+
+const char *kernel_find_driver_version(const char *bytes, size_t size, const char *expected)
+{
+    struct strings found = {0};
+
+    for (const char *at = bytes, *end = bytes + size; at < end; at++) {
+        size_t length = *at >= '0' && *at <= '9' ? strspn(at, DIGITS ".") : 0;
+
+        if (length >= strlen("400.00") && length <= strlen("400.000.000") && at[3] == '.') {
+            const char *version = pool_strndup(at, length);
+
+            if (text_equal(version, expected))
+                return expected;
+            if (found.count < 2 && looks_like_driver_version(version))
+                strings_add(&found, version);
+        }
+        at += length;
+    }
+    return found.count == 1 ? found.items[0] : NULL;
+}

@@ -21,3 +21,15 @@ int kernel_device_major(const char *text, const char *name);
  * nvidia-current.ko, count too.
  */
 const char *kernel_find_nvidia_module(const char *text);
+
+/* From /proc/stat: when the machine booted, in seconds since 1970; or -1. */
+int64_t kernel_boot_time(const char *text);
+
+/* Whether the kernel's command line @options has @value in the list of an option "@key=a,b". */
+bool kernel_option_lists(const char *options, const char *key, const char *value);
+
+/*
+ * Looks through the @size @bytes of a program, which a NUL must follow, for a driver's version.
+ * Returns @expected if that is there, else the only other, and NULL if there is none or several.
+ */
+const char *kernel_find_driver_version(const char *bytes, size_t size, const char *expected);

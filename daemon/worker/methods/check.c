@@ -5,6 +5,7 @@
 #include "diagnose/check-driver.h"
 #include "diagnose/check-image.h"
 #include "diagnose/check-names.h"
+#include "diagnose/next-boot.h"
 #include "diagnose/offer.h"
 #include "diagnose/releases.h"
 #include "methods/driver.h"
@@ -19,6 +20,7 @@ struct condition {
 struct preflight {
     struct subject *subject; /* The caller's, or the image. */
     int level;               /* That of --cuda, or 0. */
+    int64_t gpus;            /* That of --gpus, or 0. */
     unsigned driver_flags;
     struct resolver *compiler; /* Set if a kernel is to be built. */
     ARRAY(struct condition) conditions;
@@ -78,6 +80,9 @@ static bool preflight_read(struct preflight *preflight, struct call *call)
     if (cuda && !(preflight->level = level_parse(cuda)))
         return call_fail(call, ERROR_PARAMS, "'%s' is no CUDA version; give one like 12 or 12.4",
                          cuda);
+    if ((preflight->gpus = json_get_integer(call->params, "gpus", 0)) < 1 &&
+        json_get(call->params, "gpus"))
+        return call_fail(call, ERROR_PARAMS, "--gpus takes a count of at least 1");
     if (json_get_bool(call->params, "launch"))
         preflight->driver_flags |= DRIVER_LAUNCH;
     if (preflight->subject->root && preflight->driver_flags & DRIVER_LAUNCH)
@@ -148,6 +153,36 @@ static void add_checks(cJSON *result, struct findings findings)
     }
 }
 
+static cJSON *check_result(struct findings findings, struct subject *subject,
+                           struct verdict verdict)
+{
+    cJSON *result = cJSON_CreateObject();
+
+    findings_chain_fixes(findings, subject);
+    cJSON_AddBoolToObject(result, "ok", !findings_have_error(findings));
+    add_checks(result, findings);
+    cJSON_AddItemToObject(result, "driver", verdict_to_json(verdict));
+    return result;
+}
+
+static bool preflight_is_empty(const struct preflight *preflight)
+{
+    return !preflight->level && !preflight->gpus && !preflight->driver_flags &&
+           !preflight->compiler && !preflight->conditions.count && !preflight->answer &&
+           !preflight->subject->is_image;
+}
+
+/* A reboot is what cures a mismatch or a hung GPU, so the driver's present state does not count. */
+static cJSON *check_reboot_alone(struct subject *caller)
+{
+    struct subject *machine = subject_of_machine(caller);
+    struct verdict verdict = verdict_of_machine(machine, DRIVER_NO_PROBE | DRIVER_NO_GPU_FILES);
+    struct findings findings = {0};
+
+    check_reboot(&findings, verdict.driver);
+    return check_result(findings, machine, verdict);
+}
+
 static cJSON *check_run(struct call *call)
 {
     struct preflight preflight = {0};
@@ -155,12 +190,15 @@ static cJSON *check_run(struct call *call)
 
     if (!preflight_read(&preflight, call))
         return NULL;
+    if (json_get_bool(call->params, "reboot") && preflight_is_empty(&preflight))
+        return check_reboot_alone(call->subject);
 
     struct verdict verdict = preflight.subject->is_image
                                  ? check_in_image(&findings, &preflight, call->subject)
                                  : check_as_caller(&findings, &preflight);
-    cJSON *result = cJSON_CreateObject();
 
+    if (preflight.gpus)
+        check_gpus(&findings, verdict.driver, (size_t)preflight.gpus);
     if (preflight.answer)
         check_names(&findings, verdict.driver, preflight.wants, preflight.answer);
     ARRAY_FOR_EACH (condition, preflight.conditions)
@@ -169,12 +207,9 @@ static cJSON *check_run(struct call *call)
         check_launch(&findings, call->subject, verdict.driver);
     if (preflight.compiler)
         check_compile(&findings, preflight.compiler, verdict.driver, LEVEL_MAJOR(preflight.level));
-
-    findings_chain_fixes(findings, preflight.subject);
-    cJSON_AddBoolToObject(result, "ok", !findings_have_error(findings));
-    add_checks(result, findings);
-    cJSON_AddItemToObject(result, "driver", verdict_to_json(verdict));
-    return result;
+    if (json_get_bool(call->params, "reboot"))
+        check_reboot(&findings, verdict.driver);
+    return check_result(findings, preflight.subject, verdict);
 }
 
 const struct handler check_handler = {
@@ -185,6 +220,8 @@ const struct handler check_handler = {
             {"require", PARAM_STRINGS},
             {"launch", PARAM_BOOL},
             {"compile", PARAM_BOOL},
+            {"gpus", PARAM_INTEGER},
+            {"reboot", PARAM_BOOL},
             {"python", PARAM_STRING},
             {"image", PARAM_STRING},
             {"image_env", PARAM_STRINGS},

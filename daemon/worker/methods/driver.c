@@ -2,6 +2,8 @@
 #include "methods/driver.h"
 
 #include "catalog/releases.h"
+#include "diagnose/next-boot.h"
+#include "driver/lost.h"
 
 static void add_instances(cJSON *entry, const struct gpu *gpu)
 {
@@ -35,6 +37,7 @@ static void add_devices(cJSON *json, const struct driver_report *report)
         json_add_count(entry, "index", gpu->index);
         json_add_string(entry, "uuid", gpu->uuid);
         json_add_string(entry, "name", gpu->name);
+        json_add_string(entry, "brand", gpu->brand);
         json_add_string(entry, "pci_bus_id", gpu->bus_id);
         json_add_count(entry, "minor", gpu->minor);
         json_add_string(entry, "compute_capability", capability_text(gpu->capability));
@@ -53,7 +56,44 @@ static void add_bus(cJSON *json, const struct pci_bus *bus)
         json_add_string(entry, "pci_bus_id", gpu->bus_id);
         json_add_string(entry, "device_id", gpu->device_id);
         json_add_string(entry, "driver", gpu->driver);
+        json_add_string(entry, "set_aside", aside_name(gpu->aside));
     }
+}
+
+static void add_lost(cJSON *json, const struct driver_report *report)
+{
+    cJSON *list = cJSON_AddArrayToObject(json, "lost_gpus");
+
+    ARRAY_FOR_EACH (gpu, report->lost) {
+        cJSON *entry = json_push_object(list);
+
+        json_add_string(entry, "pci_bus_id", gpu->bus_id);
+        json_add_string(entry, "reason", loss_name(gpu->loss));
+    }
+}
+
+static void add_next_boot(cJSON *json, const struct driver_report *report)
+{
+    struct next_boot next = next_boot_judge(report);
+    struct fix fix = {0};
+
+    if (next.outlook == OUTLOOK_NONE) {
+        cJSON_AddNullToObject(json, "next_boot");
+        return;
+    }
+
+    cJSON *object = cJSON_AddObjectToObject(json, "next_boot");
+
+    ARRAY_FOR_EACH (fault, next.faults)
+        fix = fix_then(fix, (*fault)->fix);
+    json_add_string(object, "verdict", outlook_name(next.outlook));
+    json_add_string(object, "kernel", report->boot.kernel);
+    json_add_string(object, "boot_loader", report->boot.loader);
+    json_add_string(object, "module_version", report->disk.next.info.version);
+    json_add_string(object, "cause", next_boot_cause(&next));
+    json_add_string(object, "message", next.message);
+    fix_to_json(object, fix);
+    json_add_strings(object, "not_judged", next.not_judged.items, next.not_judged.count);
 }
 
 static void add_modules(cJSON *json, const struct driver_report *report)
@@ -63,13 +103,13 @@ static void add_modules(cJSON *json, const struct driver_report *report)
 
     json_add_string(json, "kernel_version", report->kernel_version);
     json_add_string(json, "flavor", report->module.flavor);
-    json_add_string(json, "disk_version", disk->running.version);
-    if (disk->upgraded) {
+    json_add_string(json, "disk_version", disk->running.info.version);
+    if (disk->kernel_changes) {
         cJSON *next = cJSON_AddObjectToObject(json, "next_kernel");
 
-        json_add_string(next, "release", disk->newest.kernel);
-        cJSON_AddBoolToObject(next, "has_module", disk->newest.path != NULL);
-        json_add_string(next, "disk_version", disk->newest.version);
+        json_add_string(next, "release", report->boot.kernel);
+        cJSON_AddBoolToObject(next, "has_module", disk->next.path != NULL);
+        json_add_string(next, "disk_version", disk->next.info.version);
     } else {
         cJSON_AddNullToObject(json, "next_kernel");
     }
@@ -92,6 +132,8 @@ cJSON *verdict_to_json(struct verdict verdict)
     json_add_string(json, "cuda_version", level_text(report->level));
     add_devices(json, report);
     add_bus(json, &report->bus);
+    add_lost(json, report);
+    add_next_boot(json, report);
     cJSON_AddItemToObject(json, "probe", outcome_to_json(&report->probe));
     json_add_string(json, "cause", verdict_cause(verdict));
     json_add_string(json, "message", verdict.finding ? verdict.finding->message : NULL);

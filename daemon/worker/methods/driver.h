@@ -18,5 +18,5 @@ static inline int64_t monitor_usable_gpus(const struct driver_report *report)
 {
     if (!driver_is_usable(report))
         return 0;
-    return report->gpus.count ? (int64_t)report->gpus.count : -1;
+    return report->gpus.count ? (int64_t)driver_usable_gpus(report) : -1;
 }

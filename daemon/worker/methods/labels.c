@@ -8,6 +8,8 @@
 #include <string.h>
 
 #include "catalog/releases.h"
+#include "diagnose/next-boot.h"
+#include "driver/lost.h"
 #include "methods/driver.h"
 
 /* Node Feature Discovery accepts those below its own, however it is configured. */
@@ -63,6 +65,7 @@ static void add_driver(cJSON *labels, const struct driver_report *report)
     add_count(labels, "driver.branch", release_branch(report->kernel_version) ?: -1);
     add_text(labels, "driver.flavor", report->module.flavor);
     add_truth(labels, "driver.reboot-pending", driver_reboot_pending(report));
+    add_text(labels, "driver.next-boot", outlook_name(next_boot_judge(report).outlook));
     add_text(labels, "cuda.version", level_text(report->level));
     add_count(labels, "cuda.level", report->level ?: -1);
 }
@@ -92,6 +95,9 @@ static cJSON *labels_run(struct call *call)
 
     add_driver(labels, report);
     add_count(labels, "gpu.count", usable);
+    add_count(labels, "gpu.lost", report->bus.visible ? (int64_t)report->lost.count : -1);
+    ARRAY_FOR_EACH (gpu, report->lost)
+        add_text(labels, pool_printf("gpu.lost.%s", value_tidy(gpu->bus_id)), loss_name(gpu->loss));
     if (usable > 0)
         add_gpus(labels, report->gpus);
     return result;

@@ -9,6 +9,8 @@
 
 #include "build-config.h"
 #include "catalog/releases.h"
+#include "diagnose/next-boot.h"
+#include "driver/lost.h"
 #include "methods/driver.h"
 #include "resolve/resolve.h"
 
@@ -112,7 +114,7 @@ static void add_state(struct exposition *out, struct verdict verdict)
         exposition_sample(out, METRIC_LABELS({"state", driver_state_name(state)}),
                           state == verdict.driver->state);
 
-    exposition_family(out, "driver_cause_info", "Why the driver's state is not ok.");
+    exposition_family(out, "driver_cause_info", "What is wrong with the driver.");
     if (verdict_cause(verdict))
         exposition_sample(out,
                           METRIC_LABELS({"state", driver_state_name(verdict.driver->state)},
@@ -123,6 +125,7 @@ static void add_state(struct exposition *out, struct verdict verdict)
 static void add_next_boot(struct exposition *out, const struct driver_report *report)
 {
     const struct disk_modules *disk = &report->disk;
+    struct next_boot next = next_boot_judge(report);
 
     exposition_gauge(out, "reboot_pending",
                      "Whether a reboot would load another version of the module.",
@@ -130,19 +133,46 @@ static void add_next_boot(struct exposition *out, const struct driver_report *re
 
     exposition_family(out, "next_module_info", "The other version that a reboot would load.");
     if (driver_reboot_pending(report) > 0)
-        exposition_sample(out, METRIC_LABELS({"version", disk->newest.version}), 1);
+        exposition_sample(out, METRIC_LABELS({"version", disk->next.info.version}), 1);
 
-    /* Where the running kernel has none either, the module comes from elsewhere. */
-    if (disk->running.path)
+    /* Where the running kernel is to have none either, the module comes from elsewhere. */
+    if (disk->running.listed)
         exposition_gauge(out, "next_kernel_lacks_module",
-                         "Whether a newer kernel is installed without NVIDIA's module.",
-                         disk->upgraded && !disk->newest.path);
+                         "Whether the kernel of the next boot lacks NVIDIA's module.",
+                         !disk->next.path);
+
+    exposition_family(out, "next_boot_info", "Whether the driver will work after the next boot.");
+    if (next.outlook != OUTLOOK_NONE)
+        exposition_sample(out,
+                          METRIC_LABELS({"verdict", outlook_name(next.outlook)},
+                                        {"cause", next_boot_cause(&next)},
+                                        {"kernel", report->boot.kernel},
+                                        {"boot_loader", report->boot.loader}),
+                          1);
+}
+
+static void add_missing_gpus(struct exposition *out, const struct driver_report *report)
+{
+    int64_t aside[ASIDE_COUNT] = {0};
+
+    exposition_gauge(out, "lost_gpus", "GPUs that have left the bus, or that the driver has lost.",
+                     report->bus.visible ? (int64_t)report->lost.count : -1);
+    exposition_family(out, "lost_gpu_info", "A lost GPU, and how it is lost.");
+    ARRAY_FOR_EACH (gpu, report->lost)
+        exposition_sample(
+            out, METRIC_LABELS({"pci_bus_id", gpu->bus_id}, {"reason", loss_name(gpu->loss)}), 1);
+
+    exposition_family(out, "set_aside_gpus", "GPUs on the bus that are not meant for CUDA here.");
+    ARRAY_FOR_EACH (gpu, report->bus.gpus)
+        aside[gpu->aside]++;
+    for (enum aside reason = ASIDE_NONE + 1; reason < ASIDE_COUNT; reason++)
+        exposition_sample(out, METRIC_LABELS({"reason", aside_name(reason)}), aside[reason] ?: -1);
 }
 
 static void add_gpu_counts(struct exposition *out, const struct driver_report *report)
 {
     const struct pci_bus *bus = &report->bus;
-    int64_t wanted = (int64_t)(bus->gpus.count - bus->reserved);
+    int64_t wanted = (int64_t)(bus->gpus.count - pci_count_aside(bus));
     int64_t usable = monitor_usable_gpus(report);
     struct strings drivers = {0};
 
@@ -150,8 +180,7 @@ static void add_gpu_counts(struct exposition *out, const struct driver_report *r
                      usable);
     if (!bus->visible)
         return;
-    exposition_gauge(out, "unusable_gpus",
-                     "GPUs on the bus that are neither usable nor set aside for virtual machines.",
+    exposition_gauge(out, "unusable_gpus", "GPUs on the bus that are neither usable nor set aside.",
                      usable < 0 ? -1 : MAXIMUM(wanted - usable, 0));
 
     exposition_family(out, "pci_gpus",
@@ -171,8 +200,32 @@ static struct metric_label gpu_label(const struct gpu *gpu)
     return (struct metric_label){"gpu", pool_printf("%d", gpu->index)};
 }
 
+/* One series stands for all GPUs that NVIDIA_REQUIRE_CUDA cannot tell apart. */
+static void add_gpu_kinds(struct exposition *out, struct gpus gpus)
+{
+    exposition_family(out, "usable_gpus_by_kind", "Usable GPUs, by brand and compute capability.");
+    ARRAY_FOR_EACH (gpu, gpus) {
+        int64_t earlier = 0, count = 0;
+
+        ARRAY_FOR_EACH (other, gpus) {
+            bool alike =
+                text_equal(other->brand, gpu->brand) && other->capability == gpu->capability;
+
+            count += alike;
+            earlier += alike && other < gpu;
+        }
+        if (!earlier)
+            exposition_sample(
+                out,
+                METRIC_LABELS({"brand", gpu->brand},
+                              {"compute_capability", capability_text(gpu->capability)}),
+                count);
+    }
+}
+
 static void add_gpus(struct exposition *out, struct gpus gpus)
 {
+    add_gpu_kinds(out, gpus);
     exposition_family(out, "gpu_info", "A usable GPU, under nvidia-smi's index.");
     ARRAY_FOR_EACH (gpu, gpus)
         exposition_sample(out,
@@ -239,6 +292,7 @@ static cJSON *metrics_run(struct call *call)
     add_state(&out, verdict);
     add_next_boot(&out, report);
     add_gpu_counts(&out, report);
+    add_missing_gpus(&out, report);
     if (driver_is_usable(report))
         add_gpus(&out, report->gpus);
     add_probe(&out, &report->probe);

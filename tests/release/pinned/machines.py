@@ -67,7 +67,6 @@ def furnished(machine):
 DRIVERS.update(
     two_gpus=lambda machine: add_rest(machine.install(gpus=TWO_GPUS)),
     mig_without_instances=lambda machine: machine.install(gpus=[Gpu(mig=[])]),
-    lost_gpu=lambda machine: machine.install(gpus=[Gpu(lost=True), Gpu("0000:5e:00.0", minor=1)]),
     no_gpu=lambda machine: machine.remove(*KERNEL, *LIBRARIES, CARD),
     not_installed=lambda machine: machine.remove(*KERNEL, *LIBRARIES),
     module_not_loaded=lambda machine: machine.unload_module(),
