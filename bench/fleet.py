@@ -4,7 +4,9 @@
 A simulated host has the series that `cudaq metrics` prints for a fake machine with eight GPUs and
 eight libraries. Prometheus scrapes them once a minute, on loopback, and goes on doing so while the
 command is timed. It also holds the past hour of cudaq_up at 15 s, the only history that is read.
-Exits 1 if an answer is wrong, or takes 2 s or 128 MiB.
+Exits 1 if an answer is wrong or takes 2 s or 128 MiB, or if --require takes over 1.2 times as long
+as the plain command. The commands take turns in random order, so that a busy machine slows
+them alike.
 """
 import argparse
 import collections
@@ -13,6 +15,8 @@ import importlib
 import json
 import os
 import pathlib
+import random
+import re
 import statistics
 import subprocess
 import sys
@@ -35,6 +39,15 @@ HOSTS_PER_TARGET = 100
 # Of each hundred hosts, halfway through a rollout.
 KINDS = ["old"] * 50 + ["new"] * 40 + ["mismatched"] * 9 + ["down"]
 
+# Each with the kinds of host that cannot run it. The second is in the style of NVIDIA's images.
+REQUIREMENTS = {
+    "driver>=580.100": ["old", "mismatched"],
+    "cuda>=13.0 brand=tesla,driver>=535,driver<536 brand=nvidia,driver>=570,driver<571":
+        ["mismatched"],
+    "cuda>=12.8,arch>=9.0": ["old", "mismatched"],
+}
+REQUIRE_RATIO_MAX = 1.2
+
 
 def ask_one_of_each(cudaq: pathlib.Path, work: pathlib.Path, *question: str) -> dict[str, str]:
     """The real command's output for each kind of host."""
@@ -43,15 +56,17 @@ def ask_one_of_each(cudaq: pathlib.Path, work: pathlib.Path, *question: str) -> 
     for soname in SONAMES:
         elf.library(tree / driver.LIBDIR / f"lib{soname}", f"lib{soname}")
 
-    def ask() -> str:
-        return subprocess.run([cudaq, "--root", tree.root, *question], stdout=subprocess.PIPE,
+    def ask(capability: str) -> str:
+        """Nothing in a root is probed, so the capability is filled in as a probe would."""
+        text = subprocess.run([cudaq, "--root", tree.root, *question], stdout=subprocess.PIPE,
                               text=True).stdout
+        return re.sub(r'(compute_capability(?:=|":))(?:""|null)', rf'\1"{capability}"', text)
 
-    answers = {"old": ask()}
+    answers = {"old": ask("8.0")}
     tree.upgrade(NEW)
-    answers["mismatched"] = ask()
+    answers["mismatched"] = ask("8.0")
     tree.reboot()
-    return answers | {"new": ask(), "down": ""}
+    return answers | {"new": ask("9.0"), "down": ""}
 
 
 def make_template(metrics: str) -> str:
@@ -96,7 +111,7 @@ def write_history(directory: pathlib.Path, hosts: int) -> None:
                     directory / "data"], check=True, stdout=subprocess.DEVNULL)
 
 
-def check(answer: str, hosts: int) -> None:
+def check(answer: str, hosts: int, requirement: str) -> None:
     summary = json.loads(answer)
     count = collections.Counter(KINDS * (hosts // 100))
     found = [summary["versions"], *(len(summary[key]) for key in ("broken", "silent",
@@ -104,23 +119,38 @@ def check(answer: str, hosts: int) -> None:
     wanted = [[{"version": NEW, "hosts": count["new"]},
                {"version": OLD, "hosts": count["old"] + count["mismatched"]}],
               count["mismatched"], count["down"], count["mismatched"]]
+    if requirement:
+        found += [len(summary["cannot_run"]), len(summary["cannot_tell"])]
+        wanted += [sum(count[kind] for kind in REQUIREMENTS[requirement]), count["down"]]
     if found != wanted:
         sys.exit(f"wrong answer: {found}, not {wanted}")
 
 
+def run_once(argv: list[str], hosts: int, requirement: str) -> tuple[float, float]:
+    """Returns seconds and MiB. A child of this process would start with this process's peak."""
+    option = ["--require", requirement] if requirement else []
+    start = time.monotonic()
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *argv, "--json", *option],
+                          capture_output=True, text=True)
+    seconds = time.monotonic() - start
+    check(done.stdout or sys.exit(done.stderr), hosts, requirement)
+    return seconds, int(done.stderr.split()[-1]) / 1024
+
+
 def measure(title: str, argv: list[str], hosts: int, runs: int) -> bool:
-    """GNU time tells the peak: a child of this process would start with this process's own."""
-    seconds, mebibytes = [], []
-    for _ in range(runs):
-        start = time.monotonic()
-        done = subprocess.run(["/usr/bin/time", "-f", "%M", *argv, "--json", "--min-driver", NEW],
-                              capture_output=True, text=True)
-        seconds.append(time.monotonic() - start)
-        mebibytes.append(int(done.stderr.split()[-1]) / 1024)
-        check(done.stdout or sys.exit(done.stderr), hosts)
-    print(f"{title}: median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s, "
-          f"peak {max(mebibytes):.0f} MiB", flush=True)
-    return max(seconds) < 2 and max(mebibytes) < 128
+    commands = ["", *REQUIREMENTS]
+    turns = [{each: run_once(argv, hosts, each) for each in random.sample(commands, len(commands))}
+             for _ in range(runs)]
+    passed = True
+    print(f"{title}:")
+    for requirement in commands:
+        seconds, mebibytes = zip(*(turn[requirement] for turn in turns))
+        ratio = statistics.median(turn[requirement][0] / turn[""][0] for turn in turns)
+        print(f"  {requirement or 'plain':24.24} median {statistics.median(seconds):.2f} s "
+              f"({ratio:.2f}x), slowest {max(seconds):.2f} s, peak {max(mebibytes):.0f} MiB",
+              flush=True)
+        passed &= max(seconds) < 2 and max(mebibytes) < 128 and ratio <= REQUIRE_RATIO_MAX
+    return passed
 
 
 def cpu_seconds(pid: int) -> float:
@@ -152,7 +182,7 @@ def bench_prometheus(cudaq: pathlib.Path, work: pathlib.Path, hosts: int, runs: 
         before = cpu_seconds(prometheus.process.pid)
         passed = measure(f"{hosts} hosts in Prometheus ({series} series)",
                          [str(cudaq), "fleet", "--prometheus", prometheus.url], hosts, runs)
-        spent = (cpu_seconds(prometheus.process.pid) - before) / runs
+        spent = (cpu_seconds(prometheus.process.pid) - before) / runs / (1 + len(REQUIREMENTS))
         print(f"Prometheus used {spent:.2f} s of CPU a run, its scraping included")
         return passed
 
@@ -161,7 +191,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudaq", type=pathlib.Path, default=REPOSITORY / "build/bin/cudaq")
     parser.add_argument("--hosts", type=int, default=10000, help="a multiple of 100")
-    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--runs", type=int, default=25)
     arguments = parser.parse_args()
     if arguments.hosts < 100 or arguments.hosts % 100 or arguments.runs < 1:
         parser.error("--hosts needs a multiple of 100, and --runs at least 1")

@@ -29,11 +29,14 @@ const struct command fleet_command = {
     .summary = "Tell which driver runs on many hosts, and which hosts need attention",
     .examples = "cudaq fleet --prometheus http://localhost:9090\n"
                 "cudaq fleet --prometheus http://localhost:9090 --min-driver 580.95.05\n"
+                "cudaq fleet --prometheus http://localhost:9090 --require 'cuda>=12.8,arch>=9'\n"
                 "ansible all -a 'cudaq driver --json' --tree hosts; cudaq fleet hosts\n"
                 "pdsh -w 'gpu[1-64]' cudaq driver --json 2>&1 | cudaq fleet -\n",
     .options =
         (const struct command_option[]){
             {"min-driver", OPTION_STRING, "VERSION", "Also list the hosts below this version",
+             .local = true},
+            {"require", OPTION_STRINGS, "EXPR", "Also list the hosts where this does not hold",
              .local = true},
             {"all", OPTION_FLAG, NULL, "List every such host, even on a terminal", .local = true},
             {"prometheus", OPTION_STRING, "URL", "Ask this server, in place of files",

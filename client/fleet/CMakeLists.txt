@@ -7,8 +7,9 @@ install(FILES "${PROJECT_SOURCE_DIR}/etc/prometheus/cudaq.rules.yml"
         DESTINATION "${CMAKE_INSTALL_DATADIR}/cudaq")
 
 # The parsers need no HTTP, and the fuzzers link them too.
-add_library(fleet-hosts STATIC endpoint.c hosts.c transcript.c)
-target_link_libraries(fleet-hosts PUBLIC cli)
+add_library(fleet-hosts STATIC answer.c endpoint.c hosts.c members.c transcript.c workload.c)
+# Of the worker only pure functions are used, so that fleet and check judge by the same code.
+target_link_libraries(fleet-hosts PUBLIC cli worker)
 
 if(NOT CUDAQD_HTTP)
     return()
@@ -24,7 +25,8 @@ endif()
 add_executable(cudaq-exporter exporter.c)
 target_link_libraries(cudaq-exporter PRIVATE client-static PkgConfig::microhttpd)
 
-add_executable(cudaq-fleet files.c fleet.c prometheus.c report.c series.c summary.c)
+add_executable(cudaq-fleet files.c fleet.c gpu-index.c prometheus.c promql.c report.c series.c
+               summary.c)
 target_link_libraries(cudaq-fleet PRIVATE fleet-hosts PkgConfig::curl)
 
 install(TARGETS cudaq-exporter cudaq-fleet COMPONENT http)

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 
 #include "client/cli/saved.h"
+#include "client/fleet/answer.h"
+#include "client/fleet/transcript.h"
 
 #define FILE_SIZE_MAX ((size_t)256 << 20)
 #define SUFFIX ".json"

@@ -16,6 +16,7 @@
 struct fleet {
     const struct invocation *invocation;
     struct endpoint endpoint;
+    struct demands demands;
 };
 
 static int fleet_check(const struct invocation *invocation)
@@ -44,11 +45,30 @@ static int fleet_check(const struct invocation *invocation)
     return EXIT_YES;
 }
 
+static int fleet_read_workload(struct fleet *fleet)
+{
+    const cJSON *local = fleet->invocation->local;
+    struct workload *workload = POOL_NEW(struct workload);
+
+    JSON_FOR_EACH (text, json_get(local, "require")) {
+        const char *fault = workload_require(workload, text->valuestring);
+
+        if (fault)
+            return cli_fail(EXIT_USAGE, "--require \"%s\" is not understood: %s", text->valuestring,
+                            fault);
+        fleet->demands.workload = workload;
+    }
+    return EXIT_YES;
+}
+
 static int fleet_init(struct fleet *fleet, const struct invocation *invocation)
 {
     int status = fleet_check(invocation);
 
     *fleet = (struct fleet){invocation};
+    fleet->demands.minimum = json_get_string(invocation->local, "min-driver");
+    if (status == EXIT_YES)
+        status = fleet_read_workload(fleet);
     if (status == EXIT_YES && !invocation->extras.count)
         status = endpoint_init(&fleet->endpoint, invocation->local);
     return status;
@@ -60,10 +80,11 @@ static int fleet_ask(const struct fleet *fleet, cJSON **summary)
     struct hosts hosts = {0};
     int status = invocation->extras.count
                      ? hosts_read_files(&hosts, invocation->extras)
-                     : hosts_read_series(&hosts, &fleet->endpoint, invocation->local);
+                     : hosts_read_series(&hosts, &fleet->endpoint, invocation->local,
+                                         fleet->demands.workload);
 
     if (status == EXIT_YES)
-        *summary = summary_new(&hosts, json_get_string(invocation->local, "min-driver"));
+        *summary = summary_new(&hosts, fleet->demands);
     return status;
 }
 

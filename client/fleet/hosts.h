@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/cli/command.h"
+#include "client/fleet/members.h"
 #include "common/map.h"
 
 /* Why a host has no current report. Of several reasons, the one listed last is reported. */
@@ -23,6 +24,12 @@ struct silence_words {
 
 extern const struct silence_words silence_words[SILENCE_COUNT];
 
+struct gpu_kind {
+    const char *capability;
+    const char *brand;
+    const char *name;
+};
+
 /* A field that is unknown is NULL or zero. */
 struct host {
     const char *name;
@@ -33,7 +40,9 @@ struct host {
     const char *cause;
     const char *kernel_version;
     const char *library_version;
-    const char *next_version; /* Of the module that a reboot would load. */
+    const char *cuda_version;
+    ARRAY(struct gpu_kind) gpu_kinds; /* Of its usable GPUs. */
+    const char *next_version;         /* Of the module that a reboot would load. */
     int unusable_gpus;
     bool reboot_pending;
     struct strings lines; /* What it printed. Valid only while a transcript is read. */
@@ -62,23 +71,5 @@ struct host *hosts_get(struct hosts *hosts, const char *name);
 
 bool state_is_usable(const char *state);
 
-/*
- * These return the checked JSON string @value, or the one at @key in @object; NULL if it is none,
- * or empty. Only that is parsed: whole trees of 10,000 hosts would take hundreds of megabytes.
- */
-const char *span_text(struct span value);
-const char *member_text(struct span object, const char *key);
-
-/*
- * Fills @host from @text, its saved answer to "cudaq driver --json", or returns why that holds no
- * answer. A NUL must come somewhere after @text.
- */
-enum silence host_read_text(struct host *host, struct span text);
-
-/*
- * Fills the empty @hosts from a transcript of @size bytes, read from @path. It cuts up @text, and a
- * NUL must follow them. Returns 0; -ENOMSG if this is no transcript, for it has neither an answer
- * nor the tool's own word on a host; or -EBADMSG if its hosts are gathered, as by "clush -b" or
- * dshbak.
- */
-int transcript_read(struct hosts *hosts, const char *path, char *text, size_t size);
+/* Notes a GPU of @host, from a device of its answer or the labels of its cudaq_gpu_info. */
+void host_add_gpu(struct host *host, struct span description);

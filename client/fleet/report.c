@@ -70,6 +70,15 @@ static const char *describe_reason(const cJSON *entry)
     return json_get_string(entry, "reason");
 }
 
+static const char *describe_reasons(const cJSON *entry)
+{
+    struct strings reasons = {0};
+
+    JSON_FOR_EACH (reason, json_get(entry, "reasons"))
+        ARRAY_PUSH(reasons, reason->valuestring);
+    return strings_join(reasons, "; ");
+}
+
 struct section {
     const char *key;
     const char *title;
@@ -106,6 +115,8 @@ int report_print(const struct invocation *invocation, const cJSON *summary, stru
         {"reboot_pending", "Awaiting a reboot", STYLE_WARNING, describe_reboot},
         {"below_minimum", pool_printf("Below %s", version_in(summary, "min_driver")), STYLE_WARNING,
          describe_version},
+        {"cannot_run", "Cannot run it", STYLE_BAD, describe_reasons},
+        {"cannot_tell", "Too little is known to tell", STYLE_WARNING, describe_reasons},
     };
     bool all = !out->terminal || json_get_bool(invocation->local, "all");
     int total = (int)json_get_integer(summary, "hosts", 0);
@@ -119,6 +130,11 @@ int report_print(const struct invocation *invocation, const cJSON *summary, stru
         JSON_FOR_EACH (row, sections[i].of_files ? NULL : rows)
             map_put(&named, json_get_string(row, "host"), row);
     }
+    if (json_get(summary, "cannot_run"))
+        fprintf(out->file, "Hosts that can run it: %d of %d\n",
+                total - cJSON_GetArraySize(json_get(summary, "cannot_run")) -
+                    cJSON_GetArraySize(json_get(summary, "cannot_tell")),
+                total);
     fprintf(out->file, "Hosts that need attention: %zu of %d\n", named.count, total);
     if (json_get_bool(summary, "partial"))
         print_line(out, "%s Hosts and faults may be missing from this list.",

@@ -3,25 +3,18 @@
  *
  * The time goes into the series that the server must read, whatever it returns of them. So a first
  * round reads six or seven for each host, and takes what is wrong from series that only such hosts
- * have. A second asks what is still open, of those hosts alone.
+ * have. A second asks what is still open, of those hosts alone. The GPUs are read last, and only
+ * for hosts where a workload depends on them.
  */
 #include "client/fleet/series.h"
 
 #include <limits.h>
-#include <string.h>
 
-#include "client/fleet/prometheus.h"
+#include "client/fleet/gpu-index.h"
+#include "client/fleet/promql.h"
 #include "common/clock.h"
 
 #define TIMEOUT_SECONDS "120"
-#define MAX_AGE_SECONDS 300
-#define LOOKBACK_SECONDS 3600
-
-/* The selections of one query may take this much. Proxies allow 8 KiB, and escaping triples it. */
-#define SELECTION_SIZE_MAX 2048
-
-#define LABEL_START LETTERS "_"
-#define LABEL_REST LABEL_START "0123456789"
 
 static const char unknown_state[] = "unknown";
 
@@ -29,6 +22,7 @@ struct survey {
     const cJSON *local;
     struct exchange exchange;
     struct hosts *hosts;
+    struct assessor assessor;
     struct strings ailing_jobs; /* Those with a target that does not answer. */
 };
 
@@ -47,6 +41,12 @@ static void read_versions(struct host *host, const struct sample *sample)
         return;
     host->kernel_version = version;
     host->library_version = member_text(sample->labels, "library_version");
+    host->cuda_version = member_text(sample->labels, "cuda_version");
+}
+
+static void read_gpu(struct host *host, const struct sample *sample)
+{
+    host_add_gpu(host, sample->labels);
 }
 
 static void read_state(struct host *host, const struct sample *sample)
@@ -76,120 +76,37 @@ static void read_next_version(struct host *host, const struct sample *sample)
     host->next_version = member_text(sample->labels, "version");
 }
 
-/* Choosing by one of these would find a host's versions but not its faults, or the reverse. */
-static bool label_is_ours(const char *label)
-{
-    static const char *ours[] = {"kernel_version", "library_version", "cuda_version",
-                                 "flavor",         "state",           "cause"};
-
-    return strings_contain((struct strings){ours, LENGTH(ours)}, label);
-}
-
-static const char *skip_string(const char *at)
-{
-    char quote = *at++;
-
-    for (; *at && *at != quote; at++)
-        at += quote != '`' && *at == '\\' && at[1];
-    return at + (*at == quote);
-}
-
-static const char *find_our_label(const char *at)
-{
-    while (*at) {
-        size_t size = strspn(at, LABEL_REST);
-        const char *word = pool_strndup(at, size);
-
-        if (label_is_ours(word))
-            return word;
-        at = strchr("\"'`", *at) ? skip_string(at) : at + MAXIMUM(size, 1);
-    }
-    return NULL;
-}
-
-/* Returns @given and @more, which may be empty, as they stand between braces. */
-static const char *matchers_join(const cJSON *given, const char *more)
-{
-    struct strings list = {0};
-
-    if (*more)
-        ARRAY_PUSH(list, more);
-    JSON_FOR_EACH (matcher, given)
-        ARRAY_PUSH(list, matcher->valuestring);
-    return strings_join(list, ", ");
-}
-
-/*
- * Checks that the array @given, which may be NULL, and @host_label go by labels that a host has on
- * all its series. Returns EXIT_YES, or reports the fault and returns the status to exit with.
- */
-static int matchers_check(const cJSON *given, const char *host_label)
-{
-    const char *ours =
-        label_is_ours(host_label) ? host_label : find_our_label(matchers_join(given, ""));
-
-    if (!strspn(host_label, LABEL_START) || host_label[strspn(host_label, LABEL_REST)])
-        return cli_fail(EXIT_USAGE, "--host-label needs a label's name, not \"%s\"", host_label);
-    if (ours)
-        return cli_fail(EXIT_USAGE,
-                        "only some of a host's series have the label %s; use one of the target's, "
-                        "such as job or instance",
-                        ours);
-    return EXIT_YES;
-}
-
-/*
- * Returns a matcher that lets at least these @values of @label pass: an empty one if they would
- * take over @size_max bytes. Returns NULL if there are none. Prometheus looks plain alternatives up
- * in its index, and runs no expression.
- */
-static const char *matcher_narrow(const char *label, struct strings values, size_t size_max)
-{
-    struct buffer text = {0};
-
-    if (!values.count)
-        return NULL;
-    ARRAY_FOR_EACH (value, values) {
-        buffer_puts(&text, value == values.items ? "" : "|");
-        for (const char *at = *value; *at; at++)
-            buffer_printf(&text, "%s%c", strchr("\\.+*?()|[]{}^$", *at) ? "\\" : "", *at);
-    }
-
-    const char *pattern = pool_take(&text);
-    if (strlen(pattern) > size_max || strchr(pattern, '`'))
-        return "";
-    return pool_printf("%s=~`%s`", label, pattern);
-}
-
-static const char *host_label(const cJSON *local)
-{
-    return json_get_string(local, "host-label") ?: "instance";
-}
-
-static bool host_is_gone(const struct host *host)
+static bool host_is_gone(UNUSED struct survey *survey, const struct host *host)
 {
     return host->silence == SILENCE_GONE;
 }
 
-static bool host_lacks_state(const struct host *host)
+static bool host_lacks_state(UNUSED struct survey *survey, const struct host *host)
 {
     return host->state == unknown_state;
 }
 
-/* In an expression, $H is the host's label, $M the matchers, $A the age and $L the lookback. */
+/* The versions alone mostly tell whether a host can run the workload. */
+static bool host_needs_gpus(struct survey *survey, const struct host *host)
+{
+    return !host->silence && !host->gpu_kinds.count &&
+           assessor_assess(&survey->assessor, host)->ability == ABILITY_UNKNOWN;
+}
+
 struct fact {
-    const char *expression;
+    const char *expression; /* A template for promql_fill(). */
     void (*read)(struct host *host, const struct sample *sample);
     enum silence silence; /* Unless stale, it counts only for a host that gave no versions. */
     bool names_jobs;      /* In place of hosts. */
 
     /* These narrow the query to some of the jobs or hosts. */
     bool of_ailing_jobs;
-    bool (*of_hosts)(const struct host *host);
+    bool (*of_hosts)(struct survey *survey, const struct host *host);
 };
 
 static const struct fact first_round[] = {
-    {"max by ($H, kernel_version, library_version) (cudaq_driver_info{$M})", .read = read_versions},
+    {"max by ($H, kernel_version, library_version, cuda_version) (cudaq_driver_info{$M})",
+     .read = read_versions},
     {"max by ($H, state, cause) (cudaq_driver_cause_info{state!='not_probed', $M})",
      .read = read_state},
     {"sum by ($H) (cudaq_driver_state{state=~'ok|not_probed', $M}) == 0", .read = read_not_usable},
@@ -211,43 +128,30 @@ static const struct fact second_round[] = {
      .of_hosts = host_lacks_state},
 };
 
+static const struct fact gpu_round[] = {
+    {"max by ($H, compute_capability, brand, name) (cudaq_gpu_info{$M})", .read = read_gpu,
+     .of_hosts = host_needs_gpus},
+};
+
 /* Returns one more matcher for @fact, which may be empty, or NULL if there is nothing to ask. */
-static const char *survey_select(const struct survey *survey, const struct fact *fact)
+static const char *survey_select(struct survey *survey, const struct fact *fact)
 {
     struct strings names = {0};
 
     if (fact->of_ailing_jobs)
-        return matcher_narrow("job", survey->ailing_jobs, SELECTION_SIZE_MAX / 3);
+        return promql_narrow("job", survey->ailing_jobs, SELECTION_SIZE_MAX / 3);
     if (!fact->of_hosts)
         return "";
     ARRAY_FOR_EACH (host, survey->hosts->all)
-        if (fact->of_hosts(*host))
+        if (fact->of_hosts(survey, *host))
             ARRAY_PUSH(names, (*host)->name);
-    return matcher_narrow(host_label(survey->local), names, SELECTION_SIZE_MAX);
-}
-
-static const char *expression_fill(const char *at, const cJSON *local, const char *selection)
-{
-    int max_age = (int)json_get_integer(local, "max-age", MAX_AGE_SECONDS);
-    int lookback = (int)json_get_integer(local, "lookback", LOOKBACK_SECONDS);
-    const char *matchers = matchers_join(json_get(local, "match"), selection);
-    struct buffer text = {0};
-
-    for (; *at; at++) {
-        if (*at != '$')
-            buffer_append(&text, at, 1);
-        else if (*++at == 'H' || *at == 'M')
-            buffer_puts(&text, *at == 'H' ? host_label(local) : matchers);
-        else
-            buffer_printf(&text, "%d", *at == 'A' ? max_age : MAXIMUM(lookback, 1));
-    }
-    return pool_take(&text);
+    return promql_narrow(promql_host_label(survey->local), names, SELECTION_SIZE_MAX);
 }
 
 static int survey_read(struct survey *survey, const struct fact *fact, struct span result)
 {
     struct sample sample = {scan_member(result, "metric"), scan_member(result, "value")};
-    const char *label = fact->names_jobs ? "job" : host_label(survey->local);
+    const char *label = fact->names_jobs ? "job" : promql_host_label(survey->local);
     const char *name = member_text(sample.labels, label);
 
     if (fact->names_jobs) {
@@ -275,25 +179,37 @@ static int survey_ask(struct survey *survey, const struct fact *facts, size_t co
 
         if (!selection)
             continue;
-        queries[asked.count].expression =
-            expression_fill(fact->expression, survey->local, selection);
+        queries[asked.count].expression = promql_fill(fact->expression, survey->local, selection);
         ARRAY_PUSH(asked, fact);
     }
 
     int status = prometheus_ask(&survey->exchange, queries, asked.count);
     for (size_t i = 0; i < asked.count; i++)
-        for (struct scan_cursor at = {0}; status == EXIT_YES && scan_next(queries[i].samples, &at);)
+        for (struct scan_cursor at = {0}; status == EXIT_YES && scan_next(queries[i].result, &at);)
             status = survey_read(survey, asked.items[i], at.value);
     return status;
 }
 
-int hosts_read_series(struct hosts *hosts, const struct endpoint *endpoint, const cJSON *local)
+/* The index is worth its two round trips only if the hosts are too many to be named in a query. */
+static int survey_ask_gpus(struct survey *survey)
+{
+    struct strings labels = workload_gpu_labels(survey->assessor.workload);
+
+    if (!labels.count)
+        return EXIT_YES;
+    if (text_equal(survey_select(survey, gpu_round), ""))
+        hosts_read_gpu_index(survey->hosts, &survey->exchange, survey->local, labels);
+    return survey_ask(survey, gpu_round, LENGTH(gpu_round));
+}
+
+int hosts_read_series(struct hosts *hosts, const struct endpoint *endpoint, const cJSON *local,
+                      const struct workload *workload)
 {
     double seconds = strtod(json_get_string(local, "timeout") ?: TIMEOUT_SECONDS, NULL);
     struct exchange exchange = {endpoint, clock_now() + (int64_t)(seconds * 1000), &hosts->gaps};
-    struct survey survey = {local, exchange, hosts};
+    struct survey survey = {local, exchange, hosts, {workload}};
     const cJSON *given = json_get(local, "match");
-    int status = matchers_check(given, host_label(local));
+    int status = promql_check(local);
 
     if (status == EXIT_YES)
         status = survey_ask(&survey, first_round, LENGTH(first_round));
@@ -304,5 +220,6 @@ int hosts_read_series(struct hosts *hosts, const struct endpoint *endpoint, cons
     if (!hosts->all.count)
         return cli_fail(EXIT_NO_ANSWER, "the server has no cudaq metrics%s",
                         given ? " that match" : "; does it scrape any host?");
-    return survey_ask(&survey, second_round, LENGTH(second_round));
+    status = survey_ask(&survey, second_round, LENGTH(second_round));
+    return status == EXIT_YES && workload ? survey_ask_gpus(&survey) : status;
 }

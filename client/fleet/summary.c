@@ -113,29 +113,50 @@ static void add_gaps(cJSON *summary, struct gaps gaps)
     }
 }
 
-static const char *const lists[] = {"broken", "silent", "reboot_pending", "below_minimum"};
+static void add_abilities(cJSON *summary, const struct hosts *hosts,
+                          const struct workload *workload)
+{
+    cJSON *requirements = cJSON_AddArrayToObject(summary, "requirements");
+    struct assessor assessor = {workload};
 
-cJSON *summary_new(struct hosts *hosts, const char *minimum)
+    ARRAY_FOR_EACH (requirement, workload->requirements)
+        json_push_string(requirements, requirement->text);
+    cJSON_AddArrayToObject(summary, "cannot_run");
+    cJSON_AddArrayToObject(summary, "cannot_tell");
+    ARRAY_FOR_EACH (host, hosts->all) {
+        const struct assessment *found = assessor_assess(&assessor, *host);
+        const char *list = found->ability == ABILITY_UNKNOWN ? "cannot_tell" : "cannot_run";
+
+        if (found->ability != ABILITY_CAN_RUN)
+            json_add_strings(list_add_host(summary, list, *host), "reasons", found->reasons.items,
+                             found->reasons.count);
+    }
+}
+
+cJSON *summary_new(struct hosts *hosts, struct demands demands)
 {
     cJSON *summary = cJSON_CreateObject();
 
     json_add_count(summary, "hosts", (int64_t)hosts->all.count);
     add_versions(summary, hosts);
-    json_add_string(summary, "min_driver", minimum);
-    for (size_t i = 0; i < LENGTH(lists); i++)
-        cJSON_AddArrayToObject(summary, lists[i]);
+    json_add_string(summary, "min_driver", demands.minimum);
+    ARRAY_FOR_EACH (list, STRINGS("broken", "silent", "reboot_pending", "below_minimum"))
+        cJSON_AddArrayToObject(summary, *list);
 
     qsort(hosts->all.items, hosts->all.count, sizeof(*hosts->all.items), compare_names);
     ARRAY_FOR_EACH (host, hosts->all)
-        add_host(summary, *host, minimum);
+        add_host(summary, *host, demands.minimum);
+    if (demands.workload)
+        add_abilities(summary, hosts, demands.workload);
     add_gaps(summary, hosts->gaps);
     return summary;
 }
 
+/* Each list that names a host names one that needs attention. */
 bool summary_is_yes(const cJSON *summary)
 {
-    for (size_t i = 0; i < LENGTH(lists); i++)
-        if (json_get(summary, lists[i])->child)
+    JSON_FOR_EACH (list, summary)
+        if (json_get(list->child, "host"))
             return false;
     return !json_get_bool(summary, "partial");
 }

@@ -1,10 +1,16 @@
 /* The answer of "cudaq fleet". cudaq-fleet(1) describes its fields. */
 #pragma once
 
-#include "client/fleet/hosts.h"
+#include "client/fleet/workload.h"
 
-/* Judges @hosts, and sorts them. @minimum is the lowest version that will do, or NULL. */
-cJSON *summary_new(struct hosts *hosts, const char *minimum);
+/* What is asked of each host beyond a working driver. Either may be NULL. */
+struct demands {
+    const char *minimum; /* The lowest version of the driver that will do. */
+    const struct workload *workload;
+};
+
+/* Judges @hosts, and sorts them. */
+cJSON *summary_new(struct hosts *hosts, struct demands demands);
 
 /* Whether no host needs attention. */
 bool summary_is_yes(const cJSON *summary);

@@ -1,8 +1,9 @@
-/* What pdsh or clush printed: the lines of many hosts, in any order, each after "HOST: ". */
+#include "client/fleet/transcript.h"
+
 #include <errno.h>
 #include <string.h>
 
-#include "client/fleet/hosts.h"
+#include "client/fleet/answer.h"
 
 /* A host's name may have these characters, which cover IPv6 addresses and "pdsh@HOST". */
 #define NAME_CHARACTERS ALPHANUMERIC "._-:%@"
