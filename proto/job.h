@@ -18,7 +18,7 @@
  * It prints one line with "result" or "error". If a caller's own worker probed the machine, the
  * line has the record as "probe". For the daemon, the line also has:
  *
- *   footprint       {watches: [{watch, names}], complete, reads_kernel, out_of_watches}
+ *   footprint       {watches: [{watch, path, names}], complete, reads_kernel, out_of_watches}
  *   uses_probe      The answer depends on the last probe.
  *   needs_probe     {key, arguments}. The answer is what files alone show.
  *   driver_state    One line for the log.

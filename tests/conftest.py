@@ -49,9 +49,10 @@ def public_directory():
 
 @pytest.fixture(scope="session", autouse=True)
 def own_mounts():
-    """Any mount empties a daemon's cache, so each of pytest's processes has its own mount table.
+    """Each of pytest's processes has its own mount table, and runs one test at a time.
 
-    A process runs one test at a time, so no other test can then disturb a count of cache hits.
+    An answer is not cached if anything is mounted while its worker runs. So no other test may mount
+    where it would disturb a count of cache hits.
     """
     leave_shared_mounts()
 

@@ -6,9 +6,6 @@
 #include "common/clock.h"
 #include "proto/json.h"
 
-/* A subscription repeats its question this soon if no event can tell it of a change. */
-#define ANSWER_RETRY_MS 2000
-
 struct answer *answer_new(struct span value)
 {
     struct answer *answer = must(malloc(sizeof(*answer) + value.size));
@@ -85,5 +82,5 @@ bool answer_equal(const struct answer *a, const struct answer *b)
 
 size_t answer_size(const struct answer *answer)
 {
-    return sizeof(*answer) + answer->value.size + answer->footprint.count * sizeof(uint64_t);
+    return sizeof(*answer) + answer->value.size + answer->footprint.count * sizeof(change_key);
 }

@@ -4,6 +4,9 @@
 #include "daemon/server/changes.h"
 #include "proto/protocol.h"
 
+/* A subscription repeats its question this often if no event can tell it of a change. */
+#define ANSWER_RETRY_MS 2000
+
 struct answer {
     unsigned references;
     bool is_error;

@@ -26,14 +26,33 @@ void changes_init(struct changes *changes, uv_loop_t *loop, const char *root)
     changes->mounts_fd = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
     if (changes->mounts_fd < 0)
         log_error("cannot open /proc/self/mountinfo, so nothing will be cached: %m");
+    else
+        mounts_read(&changes->mounts, changes->mounts_fd);
 }
 
-uint64_t changes_key(int watch, const char *name)
+change_key changes_key(int watch, const char *name)
 {
-    return text_hash((uint64_t)watch, name, strlen(name));
+    return (change_key)text_hash((uint64_t)watch, name, strlen(name));
 }
 
-void changes_add(struct changes *changes, uint64_t key)
+static change_key entry_key(const char *directory, size_t size, const char *name)
+{
+    return (change_key)text_hash(text_hash(0, directory, size), name, strlen(name));
+}
+
+change_key changes_mount_key(const char *directory, const char *name)
+{
+    return entry_key(directory, text_equal(directory, "/") ? 0 : strlen(directory), name);
+}
+
+static change_key mount_key(const struct mount *mount)
+{
+    const char *slash = strrchr(mount->point, '/');
+
+    return entry_key(mount->point, (size_t)(slash - mount->point), slash + 1);
+}
+
+void changes_add(struct changes *changes, change_key key)
 {
     changes->log[changes->position++ % CHANGES_LOG_SIZE] = key;
     if (changes->listener)
@@ -42,7 +61,7 @@ void changes_add(struct changes *changes, uint64_t key)
 
 void changes_add_everything(struct changes *changes)
 {
-    changes->horizon = changes->position + 1;
+    changes->horizon = changes->hang_horizon = changes->position + 1;
     changes_add(changes, 0);
 }
 
@@ -78,6 +97,33 @@ static void changes_drain(struct changes *changes)
     }
 }
 
+static void changes_on_mount(void *data, const struct mount *mount)
+{
+    struct changes *changes = data;
+
+    if (text_equal(mount->point, "/")) {
+        changes_add_everything(changes);
+        return;
+    }
+    changes_add(changes, mount_key(mount));
+    if (mounts_may_hang_below(&changes->mounts, mount->point))
+        changes->hang_horizon = changes->position;
+}
+
+/* A table that could not be read is empty, and tells nothing. */
+static void changes_compare_mounts(struct changes *changes)
+{
+    struct mounts now;
+
+    changes->mount_signals++;
+    if (mounts_read(&now, changes->mounts_fd) && changes->mounts.count)
+        mounts_compare(&changes->mounts, &now, changes_on_mount, changes);
+    else
+        changes_add_everything(changes);
+    mounts_deinit(&changes->mounts);
+    changes->mounts = now;
+}
+
 void changes_refresh(struct changes *changes)
 {
     struct pollfd polls[] = {{changes->inotify_fd, POLLIN, 0}, {changes->mounts_fd, POLLPRI, 0}};
@@ -88,8 +134,10 @@ void changes_refresh(struct changes *changes)
     while (count < 0 && errno == EINTR);
     if (polls[0].revents)
         changes_drain(changes);
-    if (count < 0 || polls[1].revents)
+    if (count < 0)
         changes_add_everything(changes);
+    else if (polls[1].revents)
+        changes_compare_mounts(changes);
 }
 
 void changes_refresh_module(struct changes *changes)
@@ -107,8 +155,8 @@ void changes_refresh_module(struct changes *changes)
 
 static int key_compare(const void *left, const void *right)
 {
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
+    change_key a = *(const change_key *)left;
+    change_key b = *(const change_key *)right;
 
     return (a > b) - (a < b);
 }
@@ -119,14 +167,29 @@ void footprint_sort(struct footprint *footprint)
         qsort(footprint->keys, footprint->count, sizeof(*footprint->keys), key_compare);
 }
 
+static bool footprint_has(const struct footprint *footprint, change_key key)
+{
+    return footprint->count &&
+           bsearch(&key, footprint->keys, footprint->count, sizeof(key), key_compare);
+}
+
+void changes_follow_mounts(struct changes *changes, const struct footprint *footprint)
+{
+    for (size_t i = 0; i < changes->mounts.count; i++) {
+        struct mount *mount = &changes->mounts.items[i];
+
+        if (mount->is_ambiguous && footprint_has(footprint, mount_key(mount)))
+            mount_follow(mount);
+    }
+}
+
 bool changes_since(const struct changes *changes, uint64_t position,
                    const struct footprint *footprint)
 {
     if (position < changes->horizon || changes->position - position > CHANGES_LOG_SIZE)
         return true;
     for (; footprint->count && position < changes->position; position++)
-        if (bsearch(&changes->log[position % CHANGES_LOG_SIZE], footprint->keys, footprint->count,
-                    sizeof(*footprint->keys), key_compare))
+        if (footprint_has(footprint, changes->log[position % CHANGES_LOG_SIZE]))
             return true;
     return false;
 }

@@ -1,10 +1,11 @@
 /*
  * What has changed on the machine: the mechanism behind "never stale".
  *
- * Each change is a 64-bit key, the hash of an inotify watch and a name, in a numbered log. An
- * answer has the sorted keys of all that its worker consulted, and the position in the log at which
- * that worker started. It is current while none of its keys has been logged since. So nothing is
- * done for an event but to log it, and a hash collision costs a miss, never a wrong answer.
+ * Each change is a key in a numbered log: the hash of an inotify watch and a name, or of a mount
+ * point. An answer has the sorted keys of all that its worker consulted, and the position in the
+ * log at which that worker started. It is current while none of its keys has been logged since. So
+ * nothing is done for an event but to log it, and a hash collision costs a miss, never a wrong
+ * answer.
  *
  * The kernel queues an event before the call that caused it returns. Refreshing after a request has
  * been read therefore sees every change that had finished before it was sent.
@@ -13,7 +14,7 @@
 
 #include <uv.h>
 
-#include "daemon/server/util.h"
+#include "daemon/server/mounts.h"
 
 #define CHANGES_LOG_SIZE 32768
 
@@ -21,8 +22,10 @@
 #define CHANGE_MODULE 1 /* The kernel module was loaded, unloaded or replaced. */
 #define CHANGE_PROBE 2  /* There is a new probe, or the last one is to be repeated. */
 
+typedef uint32_t change_key;
+
 struct footprint {
-    uint64_t *keys; /* Sorted. */
+    change_key *keys; /* Sorted. */
     size_t count;
 };
 
@@ -30,13 +33,16 @@ struct changes {
     uv_loop_t *loop;
     int inotify_fd; /* It is negative if no instance could be made. */
     int mounts_fd;  /* Polling it clears its event, so it stays out of the loop. */
+    struct mounts mounts;
+    uint64_t mount_signals; /* How often the table was found to have changed. */
     int64_t next_replacement;
     char *module_file;
     char module_version[64];
 
-    uint64_t position; /* How many keys were ever logged. */
-    uint64_t horizon;  /* Every answer from before this position is outdated. */
-    uint64_t log[CHANGES_LOG_SIZE];
+    uint64_t position;     /* How many keys were ever logged. */
+    uint64_t horizon;      /* Every answer from before this position is outdated. */
+    uint64_t hang_horizon; /* A worker that hung before this position might not hang now. */
+    change_key log[CHANGES_LOG_SIZE];
 
     uv_poll_t *poll;
     void (*listener)(void *data);
@@ -51,11 +57,17 @@ void changes_refresh(struct changes *changes);
 /* Logs CHANGE_MODULE if the module's version is not what it was. /sys sends no events. */
 void changes_refresh_module(struct changes *changes);
 
-void changes_add(struct changes *changes, uint64_t key);
+void changes_add(struct changes *changes, change_key key);
 void changes_add_everything(struct changes *changes);
 
 /* The key of the entry @name under @watch, or of the watched file itself if @name is "". */
-uint64_t changes_key(int watch, const char *name);
+change_key changes_key(int watch, const char *name);
+
+/* The key of a mount on the entry @name in @directory, which is a path without links. */
+change_key changes_mount_key(const char *directory, const char *name);
+
+/* Has the mounts that @footprint depends on told from their successors; see struct mount. */
+void changes_follow_mounts(struct changes *changes, const struct footprint *footprint);
 
 /* Whether any of @footprint has been logged since @position. */
 bool changes_since(const struct changes *changes, uint64_t position,

@@ -30,8 +30,9 @@ struct job {
     struct list link; /* In the queued or the probing jobs. */
     struct list waiters;
 
-    /* These two hold the state of the changes and of the prober when the worker started. */
+    /* These hold the state of the changes and of the prober when the worker started. */
     uint64_t position;
+    uint64_t mount_signals;
     unsigned record_count;
 
     bool is_slow;
@@ -194,6 +195,10 @@ static void job_on_result(void *data, const struct child_result *result)
     CLEANUP(answer_unrefp)
     struct answer *answer =
         worker_read_reply(&job->jobs->prober, &job->question, job->position, result, &need);
+
+    /* The worker may have met a mount that came and went, and so is in neither table. */
+    changes_refresh(&server->changes);
+    answer->keepable &= job->mount_signals == server->changes.mount_signals;
     if (need.data) {
         job_await_probe(job, answer, need);
         return;
@@ -204,7 +209,8 @@ static void job_on_result(void *data, const struct child_result *result)
         cache_add(&server->cache, &job->question, answer);
 
     /* A second run would hang too, so late waiters share the timeout unless the mounts changed. */
-    bool still_hung = result->end == PROBE_TIMED_OUT && job->position >= server->changes.horizon;
+    bool still_hung =
+        result->end == PROBE_TIMED_OUT && job->position >= server->changes.hang_horizon;
     job_deliver(job, answer, current || still_hung);
 }
 
@@ -247,6 +253,7 @@ static void job_start(struct job *job)
     changes_refresh(&server->changes);
     changes_refresh_module(&server->changes);
     job->position = server->changes.position;
+    job->mount_signals = server->changes.mount_signals;
     job->record_count = job->jobs->prober.record_count;
     LIST_FOR_EACH (struct waiter, waiter, &job->waiters, link)
         waiter->is_late = false;

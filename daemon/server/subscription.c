@@ -84,6 +84,12 @@ static struct answer *subscription_admit(struct subscription *subscription, stru
     return answer_ref(answer);
 }
 
+/* Without a cached answer to share, subscribers share a worker by asking at the same moments. */
+static int64_t answer_due(const struct answer *answer, int64_t now)
+{
+    return answer->keepable ? answer->expires : (now / ANSWER_RETRY_MS + 1) * ANSWER_RETRY_MS;
+}
+
 static void subscription_on_answer(struct waiter *waiter, struct answer *answer)
 {
     struct subscription *subscription = CONTAINER_OF(waiter, struct subscription, waiter);
@@ -94,7 +100,7 @@ static void subscription_on_answer(struct waiter *waiter, struct answer *answer)
     answer_unref(subscription->latest);
     subscription->latest = answer = subscription_admit(subscription, answer);
     subscription->position = answer->position;
-    subscription->due = answer->expires;
+    subscription->due = answer_due(answer, now);
     subscription->question.by_timer = true;
     if (overdue)
         subscription->disturbed = 0;
@@ -130,7 +136,7 @@ static bool subscription_is_stuck(const struct subscription *subscription)
     struct server *server = subscription->all->jobs->server;
     const struct answer *latest = subscription->latest;
 
-    return latest && latest->hung_worker && latest->position >= server->changes.horizon &&
+    return latest && latest->hung_worker && latest->position >= server->changes.hang_horizon &&
            children_find(&server->children, latest->hung_worker);
 }
 

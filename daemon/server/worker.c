@@ -40,6 +40,23 @@ void worker_print_job(const struct prober *prober, const struct question *questi
     buffer_puts(out, "}\n");
 }
 
+/* Adds the keys of one of the reply's "watches". Returns the number of its watch, or 0. */
+static int footprint_add(struct footprint *footprint, const cJSON *entry)
+{
+    int watch = (int)json_get_integer(entry, "watch", 0);
+    const char *path = json_get_string(entry, "path");
+
+    if (watch)
+        footprint->keys[footprint->count++] = changes_key(watch, "");
+    JSON_FOR_EACH (name, json_get(entry, "names")) {
+        if (cJSON_IsString(name) && watch)
+            footprint->keys[footprint->count++] = changes_key(watch, name->valuestring);
+        if (cJSON_IsString(name) && path)
+            footprint->keys[footprint->count++] = changes_mount_key(path, name->valuestring);
+    }
+    return watch;
+}
+
 /* Fills @footprint from @watches, with room for two more keys. Returns the highest watch number. */
 static int footprint_read(struct footprint *footprint, const cJSON *watches)
 {
@@ -47,17 +64,13 @@ static int footprint_read(struct footprint *footprint, const cJSON *watches)
     int highest = 0;
 
     JSON_FOR_EACH (entry, watches)
-        capacity += 1 + (size_t)cJSON_GetArraySize(json_get(entry, "names"));
+        capacity += 1 + 2 * (size_t)cJSON_GetArraySize(json_get(entry, "names"));
     footprint->keys = must(calloc(capacity, sizeof(*footprint->keys)));
 
     JSON_FOR_EACH (entry, watches) {
-        int watch = (int)json_get_integer(entry, "watch", 0);
+        int watch = footprint_add(footprint, entry);
 
         highest = MAXIMUM(highest, watch);
-        footprint->keys[footprint->count++] = changes_key(watch, "");
-        JSON_FOR_EACH (name, json_get(entry, "names"))
-            if (cJSON_IsString(name))
-                footprint->keys[footprint->count++] = changes_key(watch, name->valuestring);
     }
     return highest;
 }
@@ -85,6 +98,7 @@ static void answer_read_footprint(struct answer *answer, struct prober *prober, 
         answer->expires = MINIMUM(answer->expires, MAXIMUM(prober_due(prober), now + SECONDS(1)));
     }
     footprint_sort(footprint);
+    changes_follow_mounts(&prober->server->changes, footprint);
 
     if (highest > WATCH_NUMBER_MAX || json_get_bool(json, "out_of_watches"))
         changes_replace_inotify(&prober->server->changes);

@@ -32,7 +32,8 @@ struct file_system {
 };
 
 struct watch {
-    int descriptor;
+    int descriptor;   /* It is 0 on the kernel's file systems. */
+    const char *path; /* Of a directory, as the mount table would spell it. */
     struct strings names;
 };
 
@@ -95,6 +96,28 @@ static enum file_system_kind footprint_classify(struct footprint *footprint, int
     return added.kind;
 }
 
+static int footprint_add_watch(struct footprint *footprint, int dir_fd, const char *name)
+{
+    uint32_t mask = IN_MASK_ADD | (name ? FILE_EVENTS | IN_DONT_FOLLOW : DIRECTORY_EVENTS);
+    char path[32 + NAME_MAX];
+
+    snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", dir_fd, name ? name : "");
+
+    int descriptor = inotify_add_watch(footprint->inotify_fd, path, mask);
+    footprint->out_of_watches |= descriptor < 0 && errno == ENOSPC;
+    return descriptor;
+}
+
+static const char *directory_path(int fd)
+{
+    char link[32], path[PATH_MAX];
+
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+
+    ssize_t size = readlink(link, path, sizeof(path));
+    return size > 0 && size < PATH_MAX ? pool_strndup(path, (size_t)size) : NULL;
+}
+
 struct watch *footprint_watch(struct footprint *footprint, int dir_fd, const char *name,
                               dev_t device)
 {
@@ -104,21 +127,16 @@ struct watch *footprint_watch(struct footprint *footprint, int dir_fd, const cha
     enum file_system_kind kind = footprint_classify(footprint, dir_fd, name, device);
     footprint->reads_kernel |= kind == FILE_SYSTEM_KERNEL;
     footprint->incomplete |= kind == FILE_SYSTEM_OTHER;
-    if (kind != FILE_SYSTEM_LOCAL)
+    if (kind == FILE_SYSTEM_OTHER || (kind == FILE_SYSTEM_KERNEL && name))
         return NULL;
 
-    char path[32 + NAME_MAX];
-    snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", dir_fd, name ? name : "");
-    uint32_t mask = IN_MASK_ADD | (name ? FILE_EVENTS | IN_DONT_FOLLOW : DIRECTORY_EVENTS);
-    int descriptor = inotify_add_watch(footprint->inotify_fd, path, mask);
-    if (descriptor < 0) {
-        footprint->out_of_watches |= errno == ENOSPC;
+    struct watch *watch = POOL_NEW(struct watch);
+    if (kind == FILE_SYSTEM_LOCAL)
+        watch->descriptor = footprint_add_watch(footprint, dir_fd, name);
+    if (watch->descriptor < 0 || (!name && !(watch->path = directory_path(dir_fd)))) {
         footprint->incomplete = true;
         return NULL;
     }
-
-    struct watch *watch = POOL_NEW(struct watch);
-    watch->descriptor = descriptor;
     ARRAY_PUSH(footprint->watches, watch);
     return watch;
 }
@@ -143,6 +161,7 @@ cJSON *footprint_to_json(const struct footprint *footprint)
     ARRAY_FOR_EACH (watch, footprint->watches) {
         cJSON *entry = json_push_object(watches);
         json_add_count(entry, "watch", (*watch)->descriptor);
+        json_add_string(entry, "path", (*watch)->path);
         json_add_strings(entry, "names", (*watch)->names.items, (*watch)->names.count);
     }
     cJSON_AddBoolToObject(json, "complete", !footprint->incomplete);

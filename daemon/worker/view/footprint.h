@@ -1,5 +1,6 @@
 /*
- * A footprint: the inotify watches and entry names that an answer depends on.
+ * A footprint: the inotify watches and entry names that an answer depends on. Each directory comes
+ * with its path, by which the daemon tells whether a mount covers one of those entries.
  *
  * The inotify instance is the daemon's. Each watch is added before the view looks, so a change is
  * either seen by the worker or reported to the daemon. All functions accept a NULL footprint.
