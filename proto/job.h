@@ -28,6 +28,12 @@
 #define WORKER_NAME "cudaq-worker"
 #define PROBE_NAME "cudaq-probe"
 
+/*
+ * The whole environment of a probe of the machine. CUDA joins MPS through this directory, and a
+ * client of another user makes the MPS server shut down. Nobody can make this path.
+ */
+#define PROBE_ENVIRONMENT ((const char *[]){"CUDA_MPS_PIPE_DIRECTORY=/proc/no-mps", NULL})
+
 /* Where a worker of the daemon finds the inotify instance. */
 #define JOB_INOTIFY_FD 3
 

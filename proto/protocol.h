@@ -22,6 +22,9 @@ enum error_code {
     ERROR_NOT_VISIBLE = -32003, /* Only a worker that the caller runs can answer. */
 };
 
+/* The message of ERROR_LIMIT ends with this if there will soon be room. */
+#define LIMIT_PASSES "; try again shortly"
+
 /* Whom an answer is about, which decides who can give it. */
 enum method_scope {
     SCOPE_CALLER,  /* The caller's variables and files. The daemon serves it if it sees the same. */

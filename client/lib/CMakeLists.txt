@@ -1,5 +1,5 @@
 add_library(client-objects OBJECT channel.c client.c context.c daemon.c handle.c library.c
-            loaded.c question.c search.c watch.c)
+            loaded.c pulse.c question.c search.c watch.c)
 target_link_libraries(client-objects PUBLIC proto ${CMAKE_DL_LIBS})
 
 # Our own programs link it in, which saves a tenth of their start-up. Only worker.c differs, in how

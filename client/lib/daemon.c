@@ -1,6 +1,7 @@
 #include "client/lib/daemon.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -8,9 +9,17 @@
 #include "client/lib/context.h"
 #include "common/clock.h"
 #include "common/socket.h"
+#include "common/text.h"
 
-/* After this much silence the daemon is asked for a sign of life, on a second connection. */
-#define SILENCE_MS 250
+/*
+ * How long a busy daemon may be silent. For a question about the machine, the caller's own worker
+ * would start CUDA, so it waits as long as the daemon's watchdog does.
+ */
+#define MACHINE_PATIENCE SECONDS(30)
+#define OTHER_PATIENCE SECONDS(10)
+
+#define RETRY_FIRST_MS 10
+#define RETRY_LAST_MS 500
 
 static const char *daemon_path(const struct cudaq_client *client)
 {
@@ -30,12 +39,26 @@ static int daemon_fail(const struct question *question, int error)
     return client_fail(client, error, "no daemon answers at %s: %s", path, strerror(-error));
 }
 
-/* Returns the deadline for a step that a live daemon does at once. */
+/* Half of the timeout is left for the caller's own worker. */
 static int64_t daemon_patience(const struct question *question)
+{
+    return MINIMUM(question->method->scope == SCOPE_MACHINE ? MACHINE_PATIENCE : OTHER_PATIENCE,
+                   MAXIMUM(question->client->timeout / 2, SECONDS(1)));
+}
+
+bool daemon_lives(const struct question *question, const struct channel *channel,
+                  struct pulse *pulse)
+{
+    return pulse_check(pulse, daemon_path(question->client), channel->fd,
+                       daemon_patience(question));
+}
+
+/* When to stop waiting and look at the pulse. A daemon on a named socket has no substitute. */
+static int64_t daemon_next_look(const struct question *question)
 {
     if (question->client->socket)
         return question->deadline;
-    return MINIMUM(question->deadline, clock_now() + SIGN_OF_LIFE_MS);
+    return MINIMUM(question->deadline, clock_now() + PULSE_MS);
 }
 
 static bool user_is_trusted(uid_t uid)
@@ -66,52 +89,41 @@ static int daemon_check_owner(const struct question *question, int fd)
                        daemon_path(question->client), peer.uid);
 }
 
-int daemon_ping(const struct cudaq_client *client, int64_t deadline)
+static int daemon_connect(const struct question *question, struct channel *channel)
 {
-    CLEANUP(channel_close) struct channel channel = CHANNEL_CLOSED;
-    CLEANUP(buffer_deinit) struct buffer request = {0};
-    struct span line;
+    CLEANUP(pulse_reset) struct pulse pulse = PULSE_NEW;
 
-    channel.fd = socket_connect(daemon_path(client), clock_until(deadline));
-    if (channel.fd < 0)
-        return channel.fd;
-    buffer_puts(&request, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"status\"}\n");
-
-    /* A refusal at a connection limit also shows that the daemon is alive. */
-    int r = channel_send(&channel, &request, deadline);
-    return r < 0 && r != -ECONNRESET ? r : channel_receive(&channel, &line, deadline);
+    do
+        channel->fd =
+            socket_connect(daemon_path(question->client), clock_until(daemon_next_look(question)));
+    while (channel->fd == -ETIMEDOUT && clock_now() < question->deadline &&
+           daemon_lives(question, channel, &pulse));
+    return channel->fd < 0 ? daemon_fail(question, channel->fd)
+                           : daemon_check_owner(question, channel->fd);
 }
 
 int daemon_receive(const struct question *question, struct channel *channel, struct span *message)
 {
+    CLEANUP(pulse_reset) struct pulse pulse = PULSE_NEW;
     int r;
 
-    for (;;) {
-        int64_t patience = daemon_patience(question);
-        bool last = patience == question->deadline;
-
-        r = channel_receive(channel, message, last ? patience : clock_now() + SILENCE_MS);
-        if (r != -ETIMEDOUT || last || (r = daemon_ping(question->client, patience)) < 0)
-            break;
-    }
+    do
+        r = channel_receive(channel, message, daemon_next_look(question));
+    while (r == -ETIMEDOUT && clock_now() < question->deadline &&
+           daemon_lives(question, channel, &pulse));
     if (r == 0 && scan_check(message, JSON_DEPTH_MAX) < 0)
         r = -EPROTO;
     return r < 0 ? daemon_fail(question, r) : 0;
 }
 
 /* Sends @question's params between @before and @after, and reads the reply. */
-static int daemon_request(const struct question *question, struct channel *channel,
-                          const char *before, const char *after, char **result)
+static int daemon_try(const struct question *question, struct channel *channel, const char *before,
+                      const char *after, char **result)
 {
     CLEANUP(buffer_deinit) struct buffer request = {0};
     struct span message;
+    int r = daemon_connect(question, channel);
 
-    channel->fd =
-        socket_connect(daemon_path(question->client), clock_until(daemon_patience(question)));
-    if (channel->fd < 0)
-        return daemon_fail(question, channel->fd);
-
-    int r = daemon_check_owner(question, channel->fd);
     if (r < 0)
         return r;
 
@@ -123,12 +135,40 @@ static int daemon_request(const struct question *question, struct channel *chann
     buffer_printf(&request, "%s}\n", after);
 
     /* A daemon that hangs up early has sent its reason first, so the reply is still read. */
-    r = channel_send(channel, &request, daemon_patience(question));
+    r = channel_send(channel, &request,
+                     question->client->socket
+                         ? question->deadline
+                         : MINIMUM(question->deadline, clock_now() + daemon_patience(question)));
     if (r < 0 && r != -ECONNRESET)
         return daemon_fail(question, r);
 
     r = daemon_receive(question, channel, &message);
     return r < 0 ? r : client_read_answer(question->client, message, result);
+}
+
+/* Until when to wait at a limit. A search is quicker in the caller's own worker, if it may use
+ * that. */
+static int64_t daemon_retry_deadline(const struct question *question)
+{
+    enum method_scope scope = question->method->scope;
+
+    if (scope == SCOPE_DAEMON || (scope != SCOPE_MACHINE && !question->client->socket))
+        return 0;
+    return question->deadline - (question->client->socket ? 0 : question->client->timeout / 2);
+}
+
+static int daemon_request(const struct question *question, struct channel *channel,
+                          const char *before, const char *after, char **result)
+{
+    for (int pause = RETRY_FIRST_MS;; pause = MINIMUM(pause * 2, RETRY_LAST_MS)) {
+        int r = daemon_try(question, channel, before, after, result);
+
+        if (r != -EBUSY || !text_ends_with(cudaq_client_error(question->client), LIMIT_PASSES) ||
+            clock_now() + pause >= daemon_retry_deadline(question))
+            return r;
+        channel_close(channel);
+        poll(NULL, 0, pause);
+    }
 }
 
 int daemon_ask(const struct question *question, char **result)

@@ -4,16 +4,15 @@
  */
 #pragma once
 
-#include "client/lib/channel.h"
 #include "client/lib/client.h"
-
-#define SIGN_OF_LIFE_MS 1000
+#include "client/lib/pulse.h"
 
 /* Sets *@result, for free(). */
 int daemon_ask(const struct question *question, char **result);
 
-/* Returns 0 if the daemon answers by @deadline, or else a negative errno. */
-int daemon_ping(const struct cudaq_client *client, int64_t deadline);
+/* Does pulse_check() on the daemon that has yet to answer @question on @channel. */
+bool daemon_lives(const struct question *question, const struct channel *channel,
+                  struct pulse *pulse);
 
 /* Opens @channel and subscribes to @question. What comes next on it are the notifications. */
 int daemon_subscribe(const struct question *question, struct channel *channel);

@@ -22,9 +22,10 @@ struct watch {
     const struct method *method;
     cJSON *params;
     struct channel channel; /* Open while subscribed. */
-    int64_t next_round;     /* When to poll or, while subscribed, to see if the daemon lives. */
-    int64_t lost;           /* When the last subscription ended. */
-    char *last;             /* The answer last handed out. */
+    struct pulse pulse;
+    int64_t next_round; /* When to poll or, while subscribed, to see if the daemon lives. */
+    int64_t lost;       /* When the last subscription ended. */
+    char *last;         /* The answer last handed out. */
 };
 
 void watch_free(struct watch *watch)
@@ -33,6 +34,7 @@ void watch_free(struct watch *watch)
         return;
     cJSON_Delete(watch->params);
     channel_close(&watch->channel);
+    pulse_reset(&watch->pulse);
     free(watch->last);
     free(watch);
 }
@@ -44,6 +46,7 @@ int cudaq_client_watch(struct cudaq_client *client, const char *method, const ch
     if (!watch)
         return client_fail_memory(client);
     watch->channel = CHANNEL_CLOSED;
+    watch->pulse = PULSE_NEW;
 
     int r = client_parse_question(client, method, params, &watch->method, &watch->params);
     watch_free(r < 0 ? watch : client->watch);
@@ -97,10 +100,13 @@ static void watch_listen(struct watch *watch, struct cudaq_client *client, int64
 
     if (r == -ETIMEDOUT && clock_now() < watch->next_round)
         return;
-    watch->next_round = clock_now() + POLL_MS;
     if (r == -ETIMEDOUT &&
-        daemon_ping(client, clock_now() + MINIMUM(SIGN_OF_LIFE_MS, client->timeout)) == 0)
+        daemon_lives(&(struct question){client, watch->method}, &watch->channel, &watch->pulse)) {
+        watch->next_round = clock_now() + (watch->pulse.asked ? PULSE_MS : POLL_MS);
         return;
+    }
+    pulse_reset(&watch->pulse);
+    watch->next_round = clock_now() + POLL_MS;
     if (r < 0 || scan_check(&message, JSON_DEPTH_MAX) < 0 ||
         client_read_answer(client, scan_member(message, "params"), answer) < 0) {
         channel_close(&watch->channel);

@@ -54,7 +54,7 @@ struct answer *cache_find(struct cache *cache, const struct question *question)
         return NULL;
     }
     list_remove(&entry->link);
-    list_append(&question->user->cache_entries, &entry->link);
+    list_append(&entry->question.user->cache_entries, &entry->link);
     return entry->answer;
 }
 

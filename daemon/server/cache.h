@@ -1,6 +1,7 @@
 /*
  * Questions and their answers. Stale entries go when they are next asked for, or when room is
- * needed; room is then taken from the user who holds the most.
+ * needed; room is then taken from the user who holds the most. A shared entry counts against the
+ * user who asked first.
  */
 #pragma once
 

@@ -178,7 +178,7 @@ static int child_spawn(struct child *child)
     fds[options->output_fd] = output;
     lseek(input, 0, SEEK_SET);
     return process_spawn(&child->pid, (const char *[]){options->program, options->argument, NULL},
-                         (const char *[]){NULL}, fds);
+                         options->environment ?: (const char *[]){NULL}, fds);
 }
 
 pid_t child_start(struct children *children, const struct child_options *options)

@@ -26,7 +26,8 @@ struct child_result {
 
 struct child_options {
     const char *program;
-    const char *argument; /* May be NULL. */
+    const char *argument;           /* May be NULL. */
+    const char *const *environment; /* NULL is an empty one. */
     struct span input;
     unsigned seconds;
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "common/clock.h"
 #include "daemon/server/rpc.h"
 
 /* No more messages are taken while this much is unsent. */
@@ -185,6 +186,14 @@ static void connection_advance(struct peer *peer)
         uv_poll_start(&connection->poll, connection->events = events, connection_on_events);
 }
 
+static bool users_are_active(struct list *users)
+{
+    LIST_FOR_EACH (struct user, user, users, link)
+        if (user_is_active(user))
+            return true;
+    return false;
+}
+
 static struct answer *connection_open(struct service *service, struct user *user, int fd)
 {
     struct server *server = service->server;
@@ -192,12 +201,13 @@ static struct answer *connection_open(struct service *service, struct user *user
     if (server->connection_count >= server->connections_max)
         return answer_fail(ERROR_LIMIT,
                            "the daemon's limit of %u connections is reached "
-                           "(its limit on open files)",
-                           server->connections_max);
+                           "(its limit on open files)%s",
+                           server->connections_max,
+                           users_are_active(&server->users) ? LIMIT_PASSES : "");
     if (user->connections >= server->config.connections_per_user)
-        return answer_fail(ERROR_LIMIT,
-                           "this user's limit of %u connections is reached (connections_per_user)",
-                           server->config.connections_per_user);
+        return answer_fail(
+            ERROR_LIMIT, "this user's limit of %u connections is reached (connections_per_user)%s",
+            server->config.connections_per_user, user_is_active(user) ? LIMIT_PASSES : "");
 
     struct connection *connection = NEW(struct connection);
     int r = uv_poll_init(server->loop, &connection->poll, fd);
@@ -211,6 +221,7 @@ static struct answer *connection_open(struct service *service, struct user *user
     list_init(&connection->rpc.peer.subscriptions);
     server->connection_count++;
     user->connections++;
+    user->last_active = clock_now();
     connection_advance(&connection->rpc.peer);
     return NULL;
 }

@@ -26,8 +26,8 @@ struct job {
     struct jobs *jobs;
     struct question question;
     enum job_state state;
-    struct list user_link;
-    struct list link; /* In the queued or the probing jobs. */
+    struct list open_link; /* In its user's jobs, or in the shared ones. */
+    struct list link;      /* In the queued or the probing jobs. */
     struct list waiters;
 
     /* These hold the state of the changes and of the prober when the worker started. */
@@ -35,6 +35,7 @@ struct job {
     uint64_t mount_signals;
     unsigned record_count;
 
+    struct user *sponsor; /* A reference, while the worker runs. */
     bool is_slow;
     unsigned probes;
     struct answer *from_files; /* This is the answer from files alone, kept while the probe runs. */
@@ -56,6 +57,11 @@ static void job_queue(struct job *job)
     jobs_wake(job->jobs);
 }
 
+static struct list *jobs_like(struct jobs *jobs, const struct question *question)
+{
+    return question_is_shared(question) ? &jobs->shared : &question->user->jobs;
+}
+
 static struct job *job_new(struct jobs *jobs, const struct question *question)
 {
     struct job *job = NEW(struct job);
@@ -64,7 +70,7 @@ static struct job *job_new(struct jobs *jobs, const struct question *question)
     question_copy(&job->question, question);
     list_init(&job->link);
     list_init(&job->waiters);
-    list_append(&question->user->jobs, &job->user_link);
+    list_append(jobs_like(jobs, question), &job->open_link);
     question->user->job_count++;
     job_queue(job);
     return job;
@@ -73,7 +79,7 @@ static struct job *job_new(struct jobs *jobs, const struct question *question)
 static void job_free(struct job *job)
 {
     list_remove(&job->link);
-    list_remove(&job->user_link);
+    list_remove(&job->open_link);
     job->question.user->job_count--;
     question_deinit(&job->question);
     answer_unref(job->from_files);
@@ -158,7 +164,7 @@ static void job_await_probe(struct job *job, struct answer *from_files, struct s
 static void job_yield_share(struct job *job)
 {
     job->jobs->running--;
-    job->question.user->running_workers--;
+    job->sponsor->running_workers--;
     jobs_wake(job->jobs);
 }
 
@@ -168,7 +174,7 @@ static void job_on_slow(void *data)
 
     job_yield_share(job);
     job->is_slow = true;
-    user_ref(job->question.user)->slow_workers++;
+    user_ref(job->sponsor)->slow_workers++;
 }
 
 static void user_on_slow_worker_exit(void *data)
@@ -188,7 +194,8 @@ static void job_on_result(void *data, const struct child_result *result)
     if (!job->is_slow)
         job_yield_share(job);
     else if (result->end != PROBE_TIMED_OUT)
-        user_on_slow_worker_exit(job->question.user);
+        user_on_slow_worker_exit(job->sponsor);
+    user_unref(job->sponsor);
     job->is_slow = false;
 
     changes_refresh(&server->changes);
@@ -214,7 +221,7 @@ static void job_on_result(void *data, const struct child_result *result)
     job_deliver(job, answer, current || still_hung);
 }
 
-static pid_t job_spawn(struct job *job)
+static pid_t job_spawn(struct job *job, struct user *sponsor)
 {
     struct server *server = job->jobs->server;
     struct buffer text = {0};
@@ -233,18 +240,23 @@ static pid_t job_spawn(struct job *job)
         .on_result = job_on_result,
         .data = job,
         .on_late_exit = user_on_slow_worker_exit,
-        .late_data = job->question.user,
+        .late_data = sponsor,
     };
     return child_start(&server->children, &options);
 }
 
-static void job_start(struct job *job)
+/* Questions about the machine get a higher limit, so that a user's hung mount spares them. */
+static unsigned job_slow_workers_max(const struct job *job)
+{
+    return USER_SLOW_WORKERS_MAX * (job->question.method->scope == SCOPE_MACHINE ? 2 : 1);
+}
+
+static void job_start(struct job *job, struct user *sponsor)
 {
     struct server *server = job->jobs->server;
+    unsigned limit = job_slow_workers_max(job);
 
-    /* Questions about the machine get a higher limit, so that a user's hung mount spares them. */
-    unsigned limit = USER_SLOW_WORKERS_MAX * (job->question.method->scope == SCOPE_MACHINE ? 2 : 1);
-    if (job->question.user->slow_workers >= limit) {
+    if (sponsor->slow_workers >= limit) {
         job_fail(job, answer_fail(ERROR_LIMIT, "this user's limit of %u hung workers is reached",
                                   limit));
         return;
@@ -258,7 +270,7 @@ static void job_start(struct job *job)
     LIST_FOR_EACH (struct waiter, waiter, &job->waiters, link)
         waiter->is_late = false;
 
-    pid_t pid = job_spawn(job);
+    pid_t pid = job_spawn(job, sponsor);
     if (pid < 0) {
         job_fail(job, answer_fail(ERROR_INTERNAL, "cannot start %s: %s", job->jobs->program,
                                   strerror(-pid)));
@@ -268,16 +280,36 @@ static void job_start(struct job *job)
     list_remove(&job->link);
     job->jobs->running++;
     server->counters[COUNTER_WORKERS]++;
-    job->question.user->running_workers++;
+    job->sponsor = user_ref(sponsor);
+    sponsor->running_workers++;
 }
 
 /* A user gets half of the workers. A user with none may exceed the total, and so never starves. */
-static bool job_may_start(const struct job *job)
+static bool user_may_start(const struct user *user, const struct jobs *jobs)
 {
-    unsigned limit = job->jobs->server->config.workers;
-    unsigned own = job->question.user->running_workers;
+    unsigned limit = jobs->server->config.workers;
+    unsigned own = user->running_workers;
 
-    return own < limit / 2 && job->jobs->running < (own ? limit : 2 * limit);
+    return own < limit / 2 && jobs->running < (own ? limit : 2 * limit);
+}
+
+/* Returns NULL if @job must wait. A user with too many hung workers is taken only if all are so. */
+static struct user *job_find_sponsor(struct job *job)
+{
+    struct user *hung = NULL;
+    bool all_hung = true;
+
+    LIST_FOR_EACH (struct waiter, waiter, &job->waiters, link) {
+        bool is_hung = waiter->user->slow_workers >= job_slow_workers_max(job);
+
+        if (user_may_start(waiter->user, job->jobs) && !is_hung)
+            return waiter->user;
+        all_hung &= is_hung;
+        hung = waiter->user;
+        if (!question_is_shared(&job->question))
+            break;
+    }
+    return all_hung ? hung : NULL;
 }
 
 /* Starts one job a turn, so that cached answers go out in between. */
@@ -286,12 +318,14 @@ static void jobs_on_dispatch(uv_idle_t *idle)
     struct jobs *jobs = CONTAINER_OF(idle, struct jobs, dispatch);
 
     LIST_FOR_EACH (struct job, job, &jobs->queued, link) {
-        if (list_is_empty(&job->waiters)) {
-            job_free(job);
-        } else if (job_may_start(job)) {
-            job_start(job);
+        struct user *sponsor = job_find_sponsor(job);
+
+        if (sponsor) {
+            job_start(job, sponsor);
             return;
         }
+        if (list_is_empty(&job->waiters))
+            job_free(job);
     }
     uv_idle_stop(idle);
 }
@@ -309,14 +343,17 @@ void jobs_init(struct jobs *jobs, struct server *server)
     jobs->server = server;
     jobs->program = must(process_find_helper(NULL, BIN_TO_HELPERS, WORKER_NAME));
     prober_init(&jobs->prober, server, jobs_on_probe_news);
+    list_init(&jobs->shared);
     list_init(&jobs->queued);
     list_init(&jobs->probing);
     uv_idle_init(server->loop, &jobs->dispatch);
 }
 
-static struct job *job_find(const struct question *question)
+static struct job *job_find(struct jobs *jobs, const struct question *question)
 {
-    LIST_FOR_EACH (struct job, job, &question->user->jobs, user_link)
+    struct list *open = jobs_like(jobs, question);
+
+    LIST_FOR_EACH (struct job, job, open, open_link)
         if (question_equal(&job->question, question))
             return job;
     return NULL;
@@ -333,7 +370,7 @@ struct answer *jobs_ask(struct jobs *jobs, const struct question *question, stru
     }
     server->counters[COUNTER_CACHE_MISSES]++;
 
-    struct job *job = job_find(question);
+    struct job *job = job_find(jobs, question);
     if (!job && question->user->job_count >= USER_JOBS_MAX)
         return answer_fail(ERROR_LIMIT, "this user's limit of %d open questions is reached",
                            USER_JOBS_MAX);
@@ -345,7 +382,10 @@ struct answer *jobs_ask(struct jobs *jobs, const struct question *question, stru
         job->probes = 0;
         job_queue(job);
     }
+    if (job->state == JOB_QUEUED)
+        jobs_wake(jobs);
     waiter->job = job;
+    waiter->user = question->user;
     waiter->is_late = true;
     list_append(&job->waiters, &waiter->link);
     return NULL;

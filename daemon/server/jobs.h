@@ -4,6 +4,9 @@
  * A job is queued, runs a worker, and may wait for the probe and run the worker again. A waiter who
  * came before the worker started can always have its answer. One who came later can have it only if
  * nothing that the worker consulted has changed meanwhile; otherwise the job runs again for them.
+ *
+ * A worker runs on the share of a sponsor, who is any of the job's waiters with room for one. So a
+ * user cannot hold up a shared question by asking it first.
  */
 #pragma once
 
@@ -12,6 +15,7 @@
 struct waiter {
     struct list link;
     struct job *job; /* NULL unless it is waiting. */
+    struct user *user;
     bool is_late;
 
     /* @answer is borrowed. This may ask and cancel. */
@@ -23,6 +27,7 @@ struct jobs {
     struct prober prober;
     char *program;
     uv_idle_t dispatch;
+    struct list shared; /* The jobs of questions that all users share. */
     struct list queued;
     struct list probing;
     unsigned running;

@@ -20,6 +20,7 @@
 #define DESCRIPTORS_MAX 65536
 #define DESCRIPTORS_RESERVED 128 /* For children's pipes. */
 #define ACCEPT_PAUSE_MS 100
+#define ACCEPTS_PER_TURN 256
 
 static const char usage[] =
     "Usage: cudaqd [OPTION...]\n\n"
@@ -60,16 +61,22 @@ static void listener_on_pause_end(UNUSED uv_timer_t *timer)
     uv_poll_start(&listener.poll, UV_READABLE, listener_on_readable);
 }
 
+/* A turn can be long, as it may start a worker. So it accepts many, or a crowd would queue up. */
 static void listener_on_readable(uv_poll_t *poll, UNUSED int status, UNUSED int events)
 {
-    int fd = accept4(listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        int fd = accept4(listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
-    if (fd < 0 && errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
-        /* Descriptors or memory ran out. The client stays queued, so a retry now would spin. */
-        uv_poll_stop(poll);
-        uv_timer_start(&listener.pause, listener_on_pause_end, ACCEPT_PAUSE_MS, 0);
-    } else if (fd >= 0) {
-        connection_accept(&service, fd);
+        if (fd >= 0) {
+            connection_accept(&service, fd);
+        } else if (errno == EAGAIN) {
+            return;
+        } else if (errno != EINTR && errno != ECONNABORTED) {
+            /* Descriptors or memory ran out. The client stays queued, so a retry would spin. */
+            uv_poll_stop(poll);
+            uv_timer_start(&listener.pause, listener_on_pause_end, ACCEPT_PAUSE_MS, 0);
+            return;
+        }
     }
 }
 

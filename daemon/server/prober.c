@@ -88,6 +88,7 @@ static pid_t prober_spawn(struct prober *prober, struct span arguments)
                        &(struct child_options){
                            .program = prober->program,
                            .argument = argument,
+                           .environment = PROBE_ENVIRONMENT,
                            .seconds = prober->server->config.probe_timeout,
                            .output_fd = PROBE_REPORT_FD,
                            .output_limit = PROBE_REPORT_MAX,

@@ -18,14 +18,23 @@ struct question question_of(struct user *user, const struct method *method, stru
 {
     if (!params.data || span_equals(params, "null"))
         params = span_of("{}");
-    return (struct question){user, method, params, by_timer,
-                             text_hash(question_seed() + user->uid, params.data, params.size)};
+
+    struct question question = {user, method, params, by_timer};
+    uint64_t seed = question_seed() + (question_is_shared(&question) ? 0 : user->uid);
+    question.hash = text_hash(seed, params.data, params.size);
+    return question;
+}
+
+bool question_is_shared(const struct question *question)
+{
+    return question->method->scope == SCOPE_MACHINE;
 }
 
 bool question_equal(const struct question *a, const struct question *b)
 {
-    return a->hash == b->hash && a->user == b->user && a->method == b->method &&
-           a->by_timer == b->by_timer && a->params.size == b->params.size &&
+    return a->hash == b->hash && a->method == b->method &&
+           (a->user == b->user || question_is_shared(a)) && a->by_timer == b->by_timer &&
+           a->params.size == b->params.size &&
            memcmp(a->params.data, b->params.data, a->params.size) == 0;
 }
 

@@ -1,6 +1,7 @@
 /*
  * A question, as the key to an answer. Params are compared as text, so the daemon need not parse
- * them. The user is part of the key: a worker that a user's file has subverted misleads only them.
+ * them. The user is part of the key, so a worker that a user's file has subverted misleads only
+ * them. A question about the machine reads no such file, and is shared by all who ask it.
  */
 #pragma once
 
@@ -19,6 +20,7 @@ struct question {
 struct question question_of(struct user *user, const struct method *method, struct span params,
                             bool by_timer);
 
+bool question_is_shared(const struct question *question);
 bool question_equal(const struct question *a, const struct question *b);
 
 /* Makes @copy own its user and params, until question_deinit(). */

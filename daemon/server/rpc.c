@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "common/clock.h"
+
 struct request {
     struct waiter waiter;
     struct message *message;
@@ -66,6 +68,7 @@ void rpc_cancel(struct rpc *rpc)
         answer_unref(message->requests[i].answer);
     }
     rpc->peer.user->buffered_bytes -= message ? message->charged : 0;
+    rpc->peer.user->open_messages -= message != NULL;
     free(message);
     rpc->message = NULL;
 }
@@ -101,6 +104,7 @@ static void request_on_answer(struct waiter *waiter, struct answer *answer)
     struct rpc *rpc = request->message->rpc;
 
     request_keep(request, answer_ref(answer));
+    rpc->peer.user->last_active = clock_now();
     if (--request->message->unanswered)
         return;
     rpc_finish(rpc);
@@ -205,6 +209,7 @@ void rpc_handle(struct rpc *rpc, struct span line)
     struct message *message = must(calloc(1, sizeof(*message) + count * sizeof(struct request)));
     *message = (struct message){rpc, span_type(line) == '[', count, 0, 0};
     rpc->message = message;
+    rpc->peer.user->open_messages++;
 
     struct scan_cursor cursor = {0};
     for (struct request *request = message->requests; count--; request++) {

@@ -5,10 +5,13 @@
 
 struct user {
     struct list link;
+    struct list *all;
     uid_t uid;
     unsigned references;
 
     unsigned connections;
+    unsigned open_messages;
+    int64_t last_active; /* When a connection was last opened, or a request got its job's answer. */
     unsigned subscriptions;
     size_t buffered_bytes; /* In connections, open messages and subscriptions. */
 
@@ -25,6 +28,9 @@ struct user {
 struct user *user_get(struct list *users, uid_t uid);
 struct user *user_ref(struct user *user);
 void user_unref(struct user *user);
+
+/* Whether some of the connections of @user are likely to end soon, unlike those of a watch. */
+bool user_is_active(const struct user *user);
 
 /* Whether @user may hold @size more bytes. Small sizes always fit, so small questions go on. */
 bool user_has_room(const struct user *user, size_t size);

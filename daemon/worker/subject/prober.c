@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -14,6 +15,9 @@
 #include "common/text.h"
 #include "proto/job.h"
 #include "proto/protocol.h"
+#include "subject/crowd.h"
+
+#define TURN_WAIT_MAX SECONDS(30)
 
 enum {
     POLL_REPORT,
@@ -101,15 +105,15 @@ static enum probe_end run_wait(struct run *run, int seconds, int *code)
     return PROBE_TIMED_OUT;
 }
 
+/* An impatient method gets NULL if the probe has not ended by @patience. */
 static cJSON *probe_run(struct subject *subject, const char *key, const cJSON *arguments,
-                        const char *const envp[])
+                        const char *const envp[], int64_t patience)
 {
     CLEANUP(run_deinit) struct run run = {0};
     int seconds = (int)subject->config->probe_timeout;
     enum probe_end end = PROBE_NOT_STARTED;
 
-    if (subject->prober->impatient)
-        seconds = MINIMUM(seconds, METHOD_PATIENCE_SECONDS);
+    seconds = MINIMUM(seconds, clock_until(patience) / 1000 + 1);
 
     for (int i = 0; i < POLL_COUNT; i++)
         run.polls[i] = (struct pollfd){.fd = -1, .events = POLLIN};
@@ -119,6 +123,46 @@ static cJSON *probe_run(struct subject *subject, const char *key, const cJSON *a
     if (end == PROBE_TIMED_OUT && seconds < (int)subject->config->probe_timeout)
         return NULL;
     return probe_record_new(key, end, code, &run.report, &run.noise);
+}
+
+static int64_t prober_patience(const struct prober *prober)
+{
+    return prober->impatient ? clock_now() + SECONDS(METHOD_PATIENCE_SECONDS) - 1 : CLOCK_NEVER;
+}
+
+/* A probe inherits these limits, and can fail for them. */
+static const char *probe_circumstances(const struct subject *subject, const char *key)
+{
+    static const int resources[] = {RLIMIT_AS,     RLIMIT_DATA,  RLIMIT_MEMLOCK,
+                                    RLIMIT_NOFILE, RLIMIT_NPROC, RLIMIT_STACK};
+    struct buffer text = {0};
+
+    buffer_printf(&text, "%s %u", key, subject->config->probe_timeout);
+    for (size_t i = 0; i < LENGTH(resources); i++) {
+        struct rlimit limit = {0};
+
+        getrlimit(resources[i], &limit);
+        buffer_printf(&text, " %ju", (uintmax_t)limit.rlim_cur);
+    }
+    return pool_take(&text);
+}
+
+static cJSON *probe_run_in_crowd(struct subject *subject, const char *key, const cJSON *arguments)
+{
+    int64_t patience = prober_patience(subject->prober);
+    int64_t longest = TURN_WAIT_MAX + SECONDS(subject->config->probe_timeout + 1);
+    struct crowd crowd = CROWD_ALONE;
+    cJSON *record = crowd_join(&crowd, probe_circumstances(subject, key),
+                               MINIMUM(patience, clock_now() + longest));
+
+    if (json_has_string(record, "key", key))
+        return record;
+    crowd_take_turn(&crowd, key, MINIMUM(patience, clock_now() + TURN_WAIT_MAX));
+    record = clock_now() < patience
+                 ? probe_run(subject, key, arguments, PROBE_ENVIRONMENT, patience)
+                 : NULL;
+    crowd_leave(&crowd, record);
+    return record;
 }
 
 /* A library may have written to the report's descriptor too, so lines not ours are skipped. */
@@ -181,7 +225,7 @@ const struct probe_outcome *probe_machine(struct subject *subject, const char *k
     bool start = may_start && (!fits || last_probe_is_due(subject));
     reply_set(subject, "uses_probe", cJSON_CreateTrue());
     if (start && !subject->in_daemon) {
-        cJSON *record = probe_run(subject, key, arguments, (const char *[]){NULL});
+        cJSON *record = probe_run_in_crowd(subject, key, arguments);
         reply_set(subject, "probe", record);
         return outcome_from_record(record);
     }
@@ -205,7 +249,8 @@ const struct probe_outcome *probe_as_caller(struct subject *subject, const cJSON
         if (cJSON_IsString(variable))
             ARRAY_PUSH(envp, pool_printf("%s=%s", variable->string, variable->valuestring));
     ARRAY_PUSH(envp, NULL);
-    return outcome_from_record(probe_run(subject, NULL, arguments, envp.items));
+    return outcome_from_record(
+        probe_run(subject, NULL, arguments, envp.items, prober_patience(subject->prober)));
 }
 
 const struct probe_outcome *probe_as_caller_within(const struct subject *subject,
