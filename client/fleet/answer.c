@@ -4,35 +4,61 @@
 
 #define ANSWER_SIZE_MAX (1024 * 1024)
 
+/* The first release does not say which GPUs are set aside, but their driver tells of some. */
+static bool gpu_is_set_aside(struct span gpu)
+{
+    struct span aside, driver;
+
+    MEMBERS_FIND(gpu, {"set_aside", &aside}, {"driver", &driver});
+    return aside.data ? span_type(aside) == '"' : pci_driver_is_for_guests(span_text(driver));
+}
+
 /* Counts the unusable GPUs in the same way as the metric cudaq_unusable_gpus. */
 static void host_read_gpus(struct host *host, struct span bus, struct span devices)
 {
-    int wanted = 0;
+    int on_bus = 0;
     int usable = 0;
 
-    for (struct scan_cursor gpu = {0}; scan_next(bus, &gpu);)
-        wanted += !pci_driver_is_for_guests(member_text(gpu.value, "driver"));
+    for (struct scan_cursor gpu = {0}; scan_next(bus, &gpu); on_bus++)
+        host->set_aside_gpus += gpu_is_set_aside(gpu.value);
     for (struct scan_cursor device = {0}; scan_next(devices, &device); usable++)
         host_add_gpu(host, device.value);
-    host->unusable_gpus = state_is_usable(host->state) && !usable ? 0 : MAXIMUM(wanted - usable, 0);
+    if (usable || !state_is_usable(host->state))
+        host->unusable_gpus = MAXIMUM(on_bus - host->set_aside_gpus - usable, 0);
+}
+
+/* Where the running kernel has no module on disk either, the module comes from elsewhere. */
+static void host_read_boot(struct host *host, struct span verdict, struct span next_kernel,
+                           struct span on_disk)
+{
+    bool changes = span_type(next_kernel) == '{';
+
+    host->next_version = changes ? member_text(next_kernel, "disk_version") : span_text(on_disk);
+    if (verdict.data)
+        host_add_next_boot(host, verdict);
+    else if (span_equals(scan_member(next_kernel, "has_module"), "false") && span_text(on_disk))
+        host_add_kernel_without_module(host, member_text(next_kernel, "release"));
 }
 
 static void host_read_answer(struct host *host, struct span answer)
 {
-    struct span cause, kernel, library, cuda, disk, next_kernel, pending, bus, devices;
+    struct span cause, kernel, library, cuda, on_disk, next_kernel, next_boot, pending;
+    struct span bus, devices, lost;
 
     MEMBERS_FIND(answer, {"cause", &cause}, {"kernel_version", &kernel},
-                 {"library_version", &library}, {"cuda_version", &cuda}, {"disk_version", &disk},
-                 {"next_kernel", &next_kernel}, {"reboot_pending", &pending}, {"pci_gpus", &bus},
-                 {"devices", &devices});
+                 {"library_version", &library}, {"cuda_version", &cuda}, {"disk_version", &on_disk},
+                 {"next_kernel", &next_kernel}, {"next_boot", &next_boot},
+                 {"reboot_pending", &pending}, {"pci_gpus", &bus}, {"devices", &devices},
+                 {"lost_gpus", &lost});
     host->cause = span_text(cause);
     host->kernel_version = span_text(kernel);
     host->library_version = span_text(library);
     host->cuda_version = span_text(cuda);
-    host->next_version =
-        span_type(next_kernel) == '{' ? member_text(next_kernel, "disk_version") : span_text(disk);
     host->reboot_pending = span_equals(pending, "true");
+    host_read_boot(host, next_boot, next_kernel, on_disk);
     host_read_gpus(host, bus, devices);
+    for (struct scan_cursor gpu = {0}; scan_next(lost, &gpu);)
+        host_add_lost_gpu(host, gpu.value);
 }
 
 static enum silence host_refuse(struct host *host, const char *flaw)

@@ -1,7 +1,10 @@
 #include "client/fleet/hosts.h"
 
+#include <string.h>
+
 /* A host with more kinds of GPU than this has one unknown kind in place of the rest. */
 #define GPU_KINDS_MAX 16
+#define LOST_GPUS_MAX 256
 
 const struct silence_words silence_words[SILENCE_COUNT] = {
     [SILENCE_GONE] = {"gone", "its metrics have stopped"},
@@ -11,6 +14,8 @@ const struct silence_words silence_words[SILENCE_COUNT] = {
     [SILENCE_EMPTY] = {"empty", "its answer is empty"},
     [SILENCE_INVALID] = {"invalid", "its answer is not that of cudaq driver --json"},
 };
+
+const char *const boot_verdict_names[BOOT_VERDICT_COUNT] = {"ok", "unknown", "at_risk", "fails"};
 
 struct host *hosts_get(struct hosts *hosts, const char *name)
 {
@@ -28,6 +33,13 @@ struct host *hosts_get(struct hosts *hosts, const char *name)
 bool state_is_usable(const char *state)
 {
     return !state || text_equal(state, "ok") || text_equal(state, "not_probed");
+}
+
+bool host_state_is_broken(const struct host *host)
+{
+    if (text_equal(host->state, "no_gpu"))
+        return text_equal(host->cause, "gpu-gone");
+    return !state_is_usable(host->state);
 }
 
 static bool span_spells(struct span value, const char *text)
@@ -49,4 +61,43 @@ void host_add_gpu(struct host *host, struct span description)
         ARRAY_PUSH(host->gpu_kinds, {span_text(capability), span_text(brand), span_text(name)});
     else
         host->gpu_kinds.items[GPU_KINDS_MAX - 1] = (struct gpu_kind){0};
+}
+
+static int compare_bus_ids(const void *a, const void *b)
+{
+    return strcmp(((const struct lost_gpu *)a)->bus_id, ((const struct lost_gpu *)b)->bus_id);
+}
+
+void host_add_lost_gpu(struct host *host, struct span description)
+{
+    struct lost_gpu gpu = {member_text(description, "pci_bus_id") ?: "unknown",
+                           member_text(description, "reason")};
+
+    if (host->lost_gpus.count == LOST_GPUS_MAX)
+        return;
+    ARRAY_FOR_EACH (known, host->lost_gpus)
+        if (text_equal(known->bus_id, gpu.bus_id))
+            return;
+    ARRAY_PUSH(host->lost_gpus, gpu);
+    qsort(host->lost_gpus.items, host->lost_gpus.count, sizeof(gpu), compare_bus_ids);
+}
+
+/* A verdict that this release does not know is taken as unknown. */
+void host_add_next_boot(struct host *host, struct span description)
+{
+    enum boot_verdict verdict = BOOT_UNKNOWN;
+    struct span name, cause, kernel;
+
+    MEMBERS_FIND(description, {"verdict", &name}, {"cause", &cause}, {"kernel", &kernel});
+    for (enum boot_verdict each = 0; each < BOOT_VERDICT_COUNT; each++)
+        if (scan_string_is(name, boot_verdict_names[each]))
+            verdict = each;
+    if (name.data && verdict > host->next_boot.verdict)
+        host->next_boot = (struct boot_report){verdict, span_text(cause), span_text(kernel)};
+}
+
+void host_add_kernel_without_module(struct host *host, const char *kernel)
+{
+    if (!host->next_boot.verdict && !text_equal(host->state, "no_gpu"))
+        host->next_boot = (struct boot_report){BOOT_AT_RISK, "next-kernel-lacks-module", kernel};
 }

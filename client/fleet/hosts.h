@@ -30,6 +30,28 @@ struct gpu_kind {
     const char *name;
 };
 
+struct lost_gpu {
+    const char *bus_id;
+    const char *reason;
+};
+
+/* The verdicts on the next boot. Of several, the one listed last is reported. */
+enum boot_verdict {
+    BOOT_NO_FAULT,
+    BOOT_UNKNOWN,
+    BOOT_AT_RISK,
+    BOOT_FAILS,
+    BOOT_VERDICT_COUNT,
+};
+
+extern const char *const boot_verdict_names[BOOT_VERDICT_COUNT];
+
+struct boot_report {
+    enum boot_verdict verdict;
+    const char *cause;
+    const char *kernel;
+};
+
 /* A field that is unknown is NULL or zero. */
 struct host {
     const char *name;
@@ -43,7 +65,10 @@ struct host {
     const char *cuda_version;
     ARRAY(struct gpu_kind) gpu_kinds; /* Of its usable GPUs. */
     const char *next_version;         /* Of the module that a reboot would load. */
+    struct boot_report next_boot;
+    ARRAY(struct lost_gpu) lost_gpus; /* In the order of their bus ids. */
     int unusable_gpus;
+    int set_aside_gpus;
     bool reboot_pending;
     struct strings lines; /* What it printed. Valid only while a transcript is read. */
 };
@@ -71,5 +96,16 @@ struct host *hosts_get(struct hosts *hosts, const char *name);
 
 bool state_is_usable(const char *state);
 
-/* Notes a GPU of @host, from a device of its answer or the labels of its cudaq_gpu_info. */
+/* Whether the state of @host is a fault. Having no GPU is none, unless the GPUs are gone. */
+bool host_state_is_broken(const struct host *host);
+
+/*
+ * A @description is an object of a saved answer, or the labels of a series, which have the same
+ * names. A host may be scraped twice, so any fact may come again.
+ */
 void host_add_gpu(struct host *host, struct span description);
+void host_add_lost_gpu(struct host *host, struct span description);
+void host_add_next_boot(struct host *host, struct span description);
+
+/* The first release gave no verdict, and only told that the newest @kernel has no module. */
+void host_add_kernel_without_module(struct host *host, const char *kernel);

@@ -2,16 +2,12 @@
 
 #include <curl/curl.h>
 #include <string.h>
-#include <time.h>
 
 #include "build-config.h"
 #include "common/clock.h"
 
 #define REPLIES_MIB_MAX 64
 #define WARNINGS_MAX 10
-
-/* Without a start, a list of labels would search all that the server has ever stored. */
-#define LIST_SECONDS 600
 
 struct transfer {
     CURL *curl;
@@ -32,25 +28,19 @@ static size_t transfer_on_data(const char *data, UNUSED size_t one, size_t size,
     return size;
 }
 
-static const char *query_url(const struct endpoint *server, const char *label, const char *escaped)
-{
-    if (!label)
-        return pool_printf("%s/api/v1/query?%squery=%s", server->url, server->query, escaped);
-    return pool_printf("%s/api/v1/label/%s/values?%sstart=%lld&match%%5B%%5D=%s", server->url,
-                       label, server->query, (long long)time(NULL) - LIST_SECONDS, escaped);
-}
-
 /* No redirection is followed, so secrets go only to the server that was named. */
 static bool transfer_start(struct transfer *transfer, CURLM *multi, const struct exchange *exchange,
-                           const struct prometheus_query *query)
+                           const char *expression)
 {
     const struct endpoint *server = exchange->endpoint;
     CURL *curl = transfer->curl = curl_easy_init();
-    char *escaped = curl ? curl_easy_escape(curl, query->expression, 0) : NULL;
+    char *escaped = curl ? curl_easy_escape(curl, expression, 0) : NULL;
 
     if (!escaped)
         return false;
-    curl_easy_setopt(curl, CURLOPT_URL, query_url(server, query->label, escaped));
+    curl_easy_setopt(
+        curl, CURLOPT_URL,
+        pool_printf("%s/api/v1/query?%squery=%s", server->url, server->query, escaped));
     curl_free(escaped);
     ARRAY_FOR_EACH (header, server->headers) {
         struct curl_slist *longer = curl_slist_append(transfer->headers, *header);
@@ -138,24 +128,8 @@ static void reply_read_gaps(struct span reply, struct gaps *gaps)
     }
 }
 
-/* Returns the checked JSON of a reply that came whole, or else an absent value. */
-static struct span transfer_reply(struct transfer *transfer)
-{
-    struct span reply = {.size = transfer->body.size};
-
-    if (transfer->code != CURLE_OK)
-        return (struct span){0};
-    reply.data = pool_take(&transfer->body);
-    return scan_check(&reply, JSON_DEPTH_MAX) < 0 ? (struct span){0} : reply;
-}
-
-static bool reply_is_success(struct span reply, struct span result)
-{
-    return text_equal(member_text(reply, "status"), "success") && span_type(result) == '[';
-}
-
-static int transfer_read_samples(struct transfer *transfer, const struct exchange *exchange,
-                                 struct span *samples)
+static int transfer_read(struct transfer *transfer, const struct exchange *exchange,
+                         struct span *samples)
 {
     const struct endpoint *server = exchange->endpoint;
 
@@ -167,22 +141,14 @@ static int transfer_read_samples(struct transfer *transfer, const struct exchang
         return cli_fail(EXIT_NO_ANSWER, "cannot ask %s: %s", server->shown,
                         *transfer->error ? transfer->error : curl_easy_strerror(transfer->code));
 
-    struct span reply = transfer_reply(transfer);
+    struct span reply = {.size = transfer->body.size};
+    reply.data = pool_take(&transfer->body);
+    if (scan_check(&reply, JSON_DEPTH_MAX) < 0)
+        return transfer_refuse(transfer, server, (struct span){0});
+
     *samples = scan_member(scan_member(reply, "data"), "result");
-    if (!reply_is_success(reply, *samples))
+    if (!text_equal(member_text(reply, "status"), "success") || span_type(*samples) != '[')
         return transfer_refuse(transfer, server, reply);
-    reply_read_gaps(reply, exchange->gaps);
-    return EXIT_YES;
-}
-
-static int transfer_read_list(struct transfer *transfer, const struct exchange *exchange,
-                              struct span *values)
-{
-    struct span reply = transfer_reply(transfer);
-
-    *values = scan_member(reply, "data");
-    if (!reply_is_success(reply, *values))
-        return EXIT_NO_ANSWER;
     reply_read_gaps(reply, exchange->gaps);
     return EXIT_YES;
 }
@@ -200,17 +166,15 @@ int prometheus_ask(const struct exchange *exchange, struct prometheus_query *que
     bool started = multi;
     for (size_t i = 0; started && i < count; i++) {
         transfers[i].received = &received;
-        started = transfer_start(&transfers[i], multi, exchange, &queries[i]);
+        started = transfer_start(&transfers[i], multi, exchange, queries[i].expression);
     }
     if (!started || !transfers_finish(multi))
         status =
             cli_fail(EXIT_NO_ANSWER, "cannot ask %s: libcurl failed", exchange->endpoint->shown);
 
     for (size_t i = 0; i < count; i++) {
-        if (status == EXIT_YES && queries[i].label)
-            status = transfer_read_list(&transfers[i], exchange, &queries[i].result);
-        else if (status == EXIT_YES)
-            status = transfer_read_samples(&transfers[i], exchange, &queries[i].result);
+        if (status == EXIT_YES)
+            status = transfer_read(&transfers[i], exchange, &queries[i].samples);
         curl_multi_remove_handle(multi, transfers[i].curl);
         curl_easy_cleanup(transfers[i].curl);
         curl_slist_free_all(transfers[i].headers);

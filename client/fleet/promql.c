@@ -11,10 +11,10 @@
 /* Choosing by one of these would find a host's versions but not its faults, or the reverse. */
 static bool label_is_ours(const char *label)
 {
-    static const char *ours[] = {"kernel_version", "library_version", "cuda_version",
-                                 "flavor",         "state",           "cause"};
-
-    return strings_contain((struct strings){ours, LENGTH(ours)}, label);
+    return strings_contain(STRINGS("kernel_version", "library_version", "cuda_version", "flavor",
+                                   "state", "cause", "verdict", "boot_loader", "pci_bus_id",
+                                   "compute_capability"),
+                           label);
 }
 
 static const char *skip_string(const char *at)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/fleet/hosts.h"
+#include "client/fleet/summary.h"
 
 #define BAR_WIDTH 40
 #define TERMINAL_ROWS_MAX 20
@@ -38,12 +38,31 @@ static const char *describe_broken(const cJSON *entry)
     const char *state = json_get_string(entry, "state");
     const char *cause = json_get_string(entry, "cause");
     int gpus = (int)json_get_integer(entry, "unusable_gpus", 0);
+    struct strings parts = {0}, lost = {0};
 
-    if (text_equal(state, "gpus_unusable"))
-        return pool_printf("%d GPU%s on the bus cannot be used", gpus, gpus == 1 ? "" : "s");
-    return pool_printf("%s%s: module %s, library %s", state,
-                       cause ? pool_printf(" (%s)", cause) : "",
-                       version_in(entry, "kernel_version"), version_in(entry, "library_version"));
+    JSON_FOR_EACH (gpu, json_get(entry, "lost_gpus"))
+        ARRAY_PUSH(lost, pool_printf("%s (%s)", json_get_string(gpu, "pci_bus_id"),
+                                     json_get_string(gpu, "reason") ?: "unknown"));
+    if (!text_equal(state, "gpus_unusable"))
+        ARRAY_PUSH(parts, pool_printf("%s%s: module %s, library %s", state,
+                                      cause ? pool_printf(" (%s)", cause) : "",
+                                      version_in(entry, "kernel_version"),
+                                      version_in(entry, "library_version")));
+    else if (gpus > (int)lost.count)
+        ARRAY_PUSH(parts,
+                   pool_printf("%d GPU%s on the bus cannot be used", gpus, gpus == 1 ? "" : "s"));
+    if (lost.count)
+        ARRAY_PUSH(parts, pool_printf("lost %s", strings_join(lost, ", ")));
+    return parts.count ? strings_join(parts, "; ") : "lost a GPU";
+}
+
+static const char *describe_next_boot(const cJSON *entry)
+{
+    const char *kernel = json_get_string(entry, "next_kernel");
+
+    return pool_printf("%s (%s)%s%s", json_get_string(entry, "verdict"),
+                       json_get_string(entry, "cause") ?: "unknown", kernel ? ": kernel " : "",
+                       kernel ?: "");
 }
 
 static const char *describe_silent(const cJSON *entry)
@@ -106,12 +125,37 @@ static void print_section(struct output *out, const struct section *section, con
     fputs("\n", out->file);
 }
 
+static int count_of(const cJSON *summary, const char *list)
+{
+    return cJSON_GetArraySize(json_get(summary, list));
+}
+
+static void print_totals(struct output *out, const cJSON *summary)
+{
+    int total = (int)json_get_integer(summary, "hosts", 0);
+
+    if (count_of(summary, "set_aside"))
+        fprintf(out->file, "Hosts with GPUs set aside: %d\n", count_of(summary, "set_aside"));
+    if (count_of(summary, "reboot_not_judged"))
+        fprintf(out->file, "Hosts whose next boot could not be judged: %d\n",
+                count_of(summary, "reboot_not_judged"));
+    if (json_get(summary, "cannot_run"))
+        fprintf(out->file, "Hosts that can run it: %d of %d\n",
+                total - count_of(summary, "cannot_run") - count_of(summary, "cannot_tell"), total);
+    fprintf(out->file, "Hosts that need attention: %zu of %d\n", summary_count_ailing(summary),
+            total);
+    if (json_get_bool(summary, "partial"))
+        print_line(out, "%s Hosts and faults may be missing from this list.",
+                   styled(out, STYLE_BAD, "The server's answer is partial."));
+}
+
 int report_print(const struct invocation *invocation, const cJSON *summary, struct output *out)
 {
     const struct section sections[] = {
         {"broken", "Broken", STYLE_BAD, describe_broken},
         {"silent", "Silent", STYLE_BAD, describe_silent},
         {"skipped", "Skipped files", STYLE_BAD, describe_reason, true},
+        {"unsafe_to_reboot", "Unsafe to reboot", STYLE_BAD, describe_next_boot},
         {"reboot_pending", "Awaiting a reboot", STYLE_WARNING, describe_reboot},
         {"below_minimum", pool_printf("Below %s", version_in(summary, "min_driver")), STYLE_WARNING,
          describe_version},
@@ -119,25 +163,10 @@ int report_print(const struct invocation *invocation, const cJSON *summary, stru
         {"cannot_tell", "Too little is known to tell", STYLE_WARNING, describe_reasons},
     };
     bool all = !out->terminal || json_get_bool(invocation->local, "all");
-    int total = (int)json_get_integer(summary, "hosts", 0);
-    struct map named = {0};
 
     print_versions(out, summary);
-    for (size_t i = 0; i < LENGTH(sections); i++) {
-        const cJSON *rows = json_get(summary, sections[i].key);
-
-        print_section(out, &sections[i], rows, all);
-        JSON_FOR_EACH (row, sections[i].of_files ? NULL : rows)
-            map_put(&named, json_get_string(row, "host"), row);
-    }
-    if (json_get(summary, "cannot_run"))
-        fprintf(out->file, "Hosts that can run it: %d of %d\n",
-                total - cJSON_GetArraySize(json_get(summary, "cannot_run")) -
-                    cJSON_GetArraySize(json_get(summary, "cannot_tell")),
-                total);
-    fprintf(out->file, "Hosts that need attention: %zu of %d\n", named.count, total);
-    if (json_get_bool(summary, "partial"))
-        print_line(out, "%s Hosts and faults may be missing from this list.",
-                   styled(out, STYLE_BAD, "The server's answer is partial."));
+    for (size_t i = 0; i < LENGTH(sections); i++)
+        print_section(out, &sections[i], json_get(summary, sections[i].key), all);
+    print_totals(out, summary);
     return EXIT_YES;
 }

@@ -2,15 +2,14 @@
  * Each fact is one query, and they are joined here.
  *
  * The time goes into the series that the server must read, whatever it returns of them. So a first
- * round reads six or seven for each host, and takes what is wrong from series that only such hosts
- * have. A second asks what is still open, of those hosts alone. The GPUs are read last, and only
- * for hosts where a workload depends on them.
+ * round reads seven or eight for each host, and takes what is wrong from series that only such
+ * hosts have. A second asks what is still open, of those hosts alone.
  */
 #include "client/fleet/series.h"
 
 #include <limits.h>
 
-#include "client/fleet/gpu-index.h"
+#include "client/fleet/prometheus.h"
 #include "client/fleet/promql.h"
 #include "common/clock.h"
 
@@ -51,7 +50,7 @@ static void read_gpu(struct host *host, const struct sample *sample)
 
 static void read_state(struct host *host, const struct sample *sample)
 {
-    if (host->state && host->state != unknown_state && !text_equal(host->state, "no_gpu"))
+    if (host->state != unknown_state && host_state_is_broken(host))
         return;
     host->state = member_text(sample->labels, "state") ?: unknown_state;
     host->cause = member_text(sample->labels, "cause");
@@ -62,12 +61,38 @@ static void read_not_usable(struct host *host, UNUSED const struct sample *sampl
     host->state = host->state ?: unknown_state;
 }
 
-static void read_unusable_gpus(struct host *host, const struct sample *sample)
+/* A value that is no count still tells that there is something to count. */
+static int sample_count(const struct sample *sample)
 {
     const char *value = cJSON_GetStringValue(cJSON_GetArrayItem(json_parse(sample->pair, NULL), 1));
     uint64_t count;
 
-    host->unusable_gpus = value && text_to_number(value, INT_MAX, &count) == 0 ? (int)count : 1;
+    return value && text_to_number(value, INT_MAX, &count) == 0 ? (int)count : 1;
+}
+
+static void read_unusable_gpus(struct host *host, const struct sample *sample)
+{
+    host->unusable_gpus = sample_count(sample);
+}
+
+static void read_set_aside(struct host *host, const struct sample *sample)
+{
+    host->set_aside_gpus = sample_count(sample);
+}
+
+static void read_lost_gpu(struct host *host, const struct sample *sample)
+{
+    host_add_lost_gpu(host, sample->labels);
+}
+
+static void read_next_boot(struct host *host, const struct sample *sample)
+{
+    host_add_next_boot(host, sample->labels);
+}
+
+static void read_lacks_module(struct host *host, UNUSED const struct sample *sample)
+{
+    host_add_kernel_without_module(host, NULL);
 }
 
 static void read_next_version(struct host *host, const struct sample *sample)
@@ -86,10 +111,15 @@ static bool host_lacks_state(UNUSED struct survey *survey, const struct host *ho
     return host->state == unknown_state;
 }
 
+static bool survey_needs_gpus(const struct survey *survey)
+{
+    return survey->assessor.workload && workload_depends_on_gpus(survey->assessor.workload);
+}
+
 /* The versions alone mostly tell whether a host can run the workload. */
 static bool host_needs_gpus(struct survey *survey, const struct host *host)
 {
-    return !host->silence && !host->gpu_kinds.count &&
+    return survey_needs_gpus(survey) && !host->silence && !host->gpu_kinds.count &&
            assessor_assess(&survey->assessor, host)->ability == ABILITY_UNKNOWN;
 }
 
@@ -97,6 +127,7 @@ struct fact {
     const char *expression; /* A template for promql_fill(). */
     void (*read)(struct host *host, const struct sample *sample);
     enum silence silence; /* Unless stale, it counts only for a host that gave no versions. */
+    bool of_gpus;         /* It is asked only for a workload that depends on them. */
     bool names_jobs;      /* In place of hosts. */
 
     /* These narrow the query to some of the jobs or hosts. */
@@ -112,6 +143,14 @@ static const struct fact first_round[] = {
     {"sum by ($H) (cudaq_driver_state{state=~'ok|not_probed', $M}) == 0", .read = read_not_usable},
     {"max by ($H) (cudaq_unusable_gpus{$M} > 0)", .read = read_unusable_gpus},
     {"max by ($H, version) (cudaq_next_module_info{$M})", .read = read_next_version},
+    {"max by ($H, pci_bus_id, reason) (cudaq_lost_gpu_info{$M})", .read = read_lost_gpu},
+    {"sum by ($H) (max by ($H, reason) (cudaq_set_aside_gpus{$M}))", .read = read_set_aside},
+    {"max by ($H, verdict, cause, kernel) (cudaq_next_boot_info{verdict=~'unknown|at_risk|fails', "
+     "$M})",
+     .read = read_next_boot},
+    {"max by ($H) (cudaq_next_kernel_lacks_module{$M} == 1)", .read = read_lacks_module},
+    {"max by ($H, compute_capability, brand) (cudaq_usable_gpus_by_kind{$M})", .read = read_gpu,
+     .of_gpus = true},
     {"time() - max by ($H) (cudaq_written_timestamp_seconds{$M}) > $A", .silence = SILENCE_STALE},
     {"max by ($H) (last_over_time(cudaq_up{$M}[$Ls]))", .silence = SILENCE_GONE},
     {"max by (job) (up{$M} == 0)", .names_jobs = true},
@@ -126,10 +165,8 @@ static const struct fact second_round[] = {
     /* This query finds the state on a server that drops cudaq_driver_cause_info. */
     {"max by ($H, state) (cudaq_driver_state{state!~'ok|not_probed', $M} == 1)", .read = read_state,
      .of_hosts = host_lacks_state},
-};
-
-static const struct fact gpu_round[] = {
-    {"max by ($H, compute_capability, brand, name) (cudaq_gpu_info{$M})", .read = read_gpu,
+    /* The first release has no series by kind, but one for each GPU. */
+    {"max by ($H, compute_capability, name) (cudaq_gpu_info{$M})", .read = read_gpu,
      .of_hosts = host_needs_gpus},
 };
 
@@ -138,6 +175,8 @@ static const char *survey_select(struct survey *survey, const struct fact *fact)
 {
     struct strings names = {0};
 
+    if (fact->of_gpus && !survey_needs_gpus(survey))
+        return NULL;
     if (fact->of_ailing_jobs)
         return promql_narrow("job", survey->ailing_jobs, SELECTION_SIZE_MAX / 3);
     if (!fact->of_hosts)
@@ -185,21 +224,9 @@ static int survey_ask(struct survey *survey, const struct fact *facts, size_t co
 
     int status = prometheus_ask(&survey->exchange, queries, asked.count);
     for (size_t i = 0; i < asked.count; i++)
-        for (struct scan_cursor at = {0}; status == EXIT_YES && scan_next(queries[i].result, &at);)
+        for (struct scan_cursor at = {0}; status == EXIT_YES && scan_next(queries[i].samples, &at);)
             status = survey_read(survey, asked.items[i], at.value);
     return status;
-}
-
-/* The index is worth its two round trips only if the hosts are too many to be named in a query. */
-static int survey_ask_gpus(struct survey *survey)
-{
-    struct strings labels = workload_gpu_labels(survey->assessor.workload);
-
-    if (!labels.count)
-        return EXIT_YES;
-    if (text_equal(survey_select(survey, gpu_round), ""))
-        hosts_read_gpu_index(survey->hosts, &survey->exchange, survey->local, labels);
-    return survey_ask(survey, gpu_round, LENGTH(gpu_round));
 }
 
 int hosts_read_series(struct hosts *hosts, const struct endpoint *endpoint, const cJSON *local,
@@ -220,6 +247,5 @@ int hosts_read_series(struct hosts *hosts, const struct endpoint *endpoint, cons
     if (!hosts->all.count)
         return cli_fail(EXIT_NO_ANSWER, "the server has no cudaq metrics%s",
                         given ? " that match" : "; does it scrape any host?");
-    status = survey_ask(&survey, second_round, LENGTH(second_round));
-    return status == EXIT_YES && workload ? survey_ask_gpus(&survey) : status;
+    return survey_ask(&survey, second_round, LENGTH(second_round));
 }

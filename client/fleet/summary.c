@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#define GPU_LOST "gpu-lost"
+
 /* Orders node2 before node10. Only equal texts compare equal. */
 static int natural_compare(const char *a, const char *b)
 {
@@ -42,14 +44,22 @@ static void add_versions(cJSON *summary, struct hosts *hosts)
     }
 }
 
+/* Adds the list too, if this is its first entry. */
 static cJSON *list_add_host(cJSON *summary, const char *list, const struct host *host)
 {
-    cJSON *entry = json_push_object(cJSON_GetObjectItemCaseSensitive(summary, list));
+    cJSON *entry = json_push_object(cJSON_GetObjectItemCaseSensitive(summary, list)
+                                        ?: cJSON_AddArrayToObject(summary, list));
 
     json_add_string(entry, "host", host->name);
     if (!host->silence)
         json_add_string(entry, "kernel_version", host->kernel_version);
     return entry;
+}
+
+/* The cause still tells it if a server drops the series that name the GPUs. */
+static bool host_lost_gpus(const struct host *host)
+{
+    return host->lost_gpus.count || text_equal(host->cause, GPU_LOST);
 }
 
 static void add_broken(cJSON *summary, const struct host *host)
@@ -59,8 +69,29 @@ static void add_broken(cJSON *summary, const struct host *host)
 
     json_add_string(entry, "library_version", host->library_version);
     json_add_string(entry, "state", usable ? "gpus_unusable" : host->state);
-    json_add_string(entry, "cause", usable ? NULL : host->cause);
+    json_add_string(entry, "cause", !usable ? host->cause : host_lost_gpus(host) ? GPU_LOST : NULL);
     json_add_count(entry, "unusable_gpus", host->unusable_gpus ?: -1);
+    if (!host->lost_gpus.count)
+        return;
+
+    cJSON *list = cJSON_AddArrayToObject(entry, "lost_gpus");
+    ARRAY_FOR_EACH (gpu, host->lost_gpus) {
+        cJSON *item = json_push_object(list);
+
+        json_add_string(item, "pci_bus_id", gpu->bus_id);
+        json_add_string(item, "reason", gpu->reason);
+    }
+}
+
+static void add_next_boot(cJSON *summary, const struct host *host)
+{
+    const struct boot_report *next = &host->next_boot;
+    cJSON *entry = list_add_host(
+        summary, next->verdict == BOOT_UNKNOWN ? "reboot_not_judged" : "unsafe_to_reboot", host);
+
+    json_add_string(entry, "verdict", boot_verdict_names[next->verdict]);
+    json_add_string(entry, "cause", next->cause);
+    json_add_string(entry, "next_kernel", next->kernel);
 }
 
 /* A working driver that does not tell its version cannot be shown to meet @minimum. */
@@ -79,8 +110,13 @@ static void add_host(cJSON *summary, const struct host *host, const char *minimu
                         silence_words[host->silence].id);
         return;
     }
-    if (state_is_usable(host->state) ? host->unusable_gpus : !text_equal(host->state, "no_gpu"))
+    if (host_state_is_broken(host) || host_lost_gpus(host) ||
+        (state_is_usable(host->state) && host->unusable_gpus))
         add_broken(summary, host);
+    if (host->next_boot.verdict)
+        add_next_boot(summary, host);
+    if (host->set_aside_gpus)
+        json_add_count(list_add_host(summary, "set_aside", host), "gpus", host->set_aside_gpus);
     if (host->reboot_pending)
         json_add_string(list_add_host(summary, "reboot_pending", host), "next_version",
                         host->next_version);
@@ -152,11 +188,18 @@ cJSON *summary_new(struct hosts *hosts, struct demands demands)
     return summary;
 }
 
-/* Each list that names a host names one that needs attention. */
+size_t summary_count_ailing(const cJSON *summary)
+{
+    struct map named = {0};
+
+    ARRAY_FOR_EACH (list, STRINGS("broken", "silent", "unsafe_to_reboot", "reboot_pending",
+                                  "below_minimum", "cannot_run", "cannot_tell"))
+        JSON_FOR_EACH (entry, json_get(summary, *list))
+            map_put(&named, json_get_string(entry, "host"), entry);
+    return named.count;
+}
+
 bool summary_is_yes(const cJSON *summary)
 {
-    JSON_FOR_EACH (list, summary)
-        if (json_get(list->child, "host"))
-            return false;
-    return !json_get_bool(summary, "partial");
+    return !summary_count_ailing(summary) && !json_get_bool(summary, "partial");
 }

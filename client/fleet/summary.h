@@ -12,5 +12,8 @@ struct demands {
 /* Judges @hosts, and sorts them. */
 cJSON *summary_new(struct hosts *hosts, struct demands demands);
 
-/* Whether no host needs attention. */
+/* Returns the number of hosts that need attention. */
+size_t summary_count_ailing(const cJSON *summary);
+
+/* Whether it is an all-clear. */
 bool summary_is_yes(const cJSON *summary);

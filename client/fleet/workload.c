@@ -17,17 +17,13 @@ const char *workload_require(struct workload *workload, const char *text)
     return fault;
 }
 
-struct strings workload_gpu_labels(const struct workload *workload)
+bool workload_depends_on_gpus(const struct workload *workload)
 {
-    struct strings labels = {0};
-
-    ARRAY_FOR_EACH (requirement, workload->requirements) {
-        if (require_mentions(&requirement->expression, REQUIRE_ARCH))
-            strings_add(&labels, "compute_capability");
-        if (require_mentions(&requirement->expression, REQUIRE_BRAND))
-            strings_add(&labels, "brand");
-    }
-    return labels;
+    ARRAY_FOR_EACH (requirement, workload->requirements)
+        if (require_mentions(&requirement->expression, REQUIRE_ARCH) ||
+            require_mentions(&requirement->expression, REQUIRE_BRAND))
+            return true;
+    return false;
 }
 
 static void assessment_add(struct assessment *assessment, enum ability ability, const char *reason)

@@ -34,7 +34,6 @@ struct assessor {
 /* Adds the expression @text. Returns NULL, or what is wrong with it. */
 const char *workload_require(struct workload *workload, const char *text);
 
-/* The facts of a GPU that can matter to @workload, by their labels in cudaq_gpu_info. */
-struct strings workload_gpu_labels(const struct workload *workload);
+bool workload_depends_on_gpus(const struct workload *workload);
 
 const struct assessment *assessor_assess(struct assessor *assessor, const struct host *host);

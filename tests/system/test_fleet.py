@@ -48,7 +48,7 @@ none           1   11.1%  ####
 
 Broken (2)
   gpu3  version_mismatch (reboot-needed): module 580.95.05, library 580.142
-  gpu4  1 GPU on the bus cannot be used
+  gpu4  lost 0000:9f:00.0 (not-started)
 
 Silent (1)
   gpu6  its answer is empty
@@ -61,6 +61,7 @@ Below 580.100 (3)
   gpu9.example.org  580.95.05
   gpu10             580.95.05
 
+Hosts with GPUs set aside: 2
 Hosts that need attention: 5 of 9
 """
 
