@@ -65,6 +65,7 @@ def test_a_users_first_question_starts_the_daemon_in_its_sandbox(host):
     status = (host / f"proc/{host.show('cudaqd.service', 'MainPID')}/status").read_text()
     assert f"Uid:\t{host.sh('id -u cudaq')}\t" in status and "NoNewPrivs:\t1" in status
     assert "CapBnd:\t0000000000000000" in status
+    assert host.show("cudaqd.service", "MemoryMax") == str(2 << 30)
 
 
 def test_venvs_in_homes_and_in_tmp_get_the_right_answers(host):
@@ -184,6 +185,7 @@ def test_the_optional_units_work_once_enabled_and_go_with_their_packages(host):
     wait_for(lambda: "libcuda.so.580.95.05" in text_of(spec), "the new spec")
     wait_for(lambda: 'kernel_version="580.95.05"' in text_of(metrics), "the new metrics")
     assert host.sh(f"systemctl show --value --property=NRestarts {units}").split() == ["0"] * 3
+    assert "infinity" not in host.sh(f"systemctl show --value --property=MemoryMax {units}")
 
     host.sh("rm -r /etc/systemd/system/cudaq*.d; dpkg --purge cudaq-http cudaq")
     assert host.sh("find /etc /run/cdi /var/lib -name '*cudaq*' 2>/dev/null", status=None) == ""
