@@ -86,7 +86,8 @@ static void answer_read_footprint(struct answer *answer, struct prober *prober, 
     int64_t now = clock_now();
 
     /* not_visible is never wrong, only slow, so it is kept for a moment even if it is unwatched. */
-    answer->keepable = code == ERROR_NOT_VISIBLE || (complete && code != ERROR_INTERNAL);
+    answer->keepable =
+        code == ERROR_NOT_VISIBLE || (complete && code != ERROR_INTERNAL && code != ERROR_LIMIT);
     answer->reads_kernel = json_get_bool(json, "reads_kernel");
     if (answer->keepable && complete)
         answer->expires = now + (answer->reads_kernel ? KERNEL_AGE_MAX : AGE_MAX);

@@ -71,5 +71,12 @@ seed("records", *(path.read_bytes() for path in records), "#define CUDA_VERSION 
      "Requires-Dist: nvidia-cudnn-cu12[x] (<10,>=9.8); extra == 'cuda'\n",
      json.dumps({"cuda": "12.x", "packaging": "pip", "nccl": {
          "version": "2.16.2", "min_pypi_version": "2.16.2", "filenames": ["libnccl.so.2"]}}))
-for path in records:
+requirement = "Requires-Dist: nvidia-cublas-cu12[x] (<13,~=12.4,!=12.5.*); extra == 'x' or (os_name"
+requirement += " not in 'nt' and python_version >= '3.9')\n"
+seed("requirements", requirement, "pytorch >=2.7.1,<2.8.0a0 cuda*", ">=9.1, ==9.*")
+seed("inventory", requirement, *(path.read_bytes() for path in records),
+     json.dumps({"depends": ["libcublas >=12"], "files": ["lib/liba.so.1", 1]}))
+seed("mountinfo", "2 1 8:1 / / rw shared:1 - ext4 /dev/sda1 rw\n"
+     "3 2 0:5 /a/b /mnt/c\\040d ro - tmpfs tmpfs rw\n4 2 0:6 / /a rw - nfs4 host:/ rw\n")
+for path in (*records, *(path / "METADATA" for path in site.glob("*.dist-info"))):
     link(path, "/input")

@@ -1,6 +1,7 @@
 #include "formats/metadata.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "common/version.h"
 #include "formats/python.h"
@@ -77,7 +78,7 @@ struct requirements metadata_requirements(const char *text)
     while (text && *text && *text != '\r' && *text != '\n' && found.count <= REQUIREMENTS_MAX) {
         size_t size = strcspn(text, "\n");
 
-        if (text_after(text, FIELD))
+        if (strncasecmp(text, FIELD, strlen(FIELD)) == 0)
             ARRAY_PUSH(found,
                        requirement_parse(pool_strndup(text + strlen(FIELD), size - strlen(FIELD))));
         text += size + (text[size] != '\0');

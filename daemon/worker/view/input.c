@@ -1,6 +1,7 @@
 #include "view/input.h"
 
 #include <errno.h>
+#include <string.h>
 
 const char *size_text(size_t bytes)
 {
@@ -25,8 +26,10 @@ int input_read(struct view *view, const char *path, size_t limit, struct buffer 
     int r = is_large ? -EFBIG : buffer_read_all(contents, fd, limit);
     if (r == -EFBIG)
         input_refuse(view, path, limit);
-    if (r == -ENOMEM)
-        view_note_excess(view, pool_printf("%s is too large for the memory left", path));
+    else if (r < 0)
+        view_note_excess(view, pool_printf("cannot read %s: %s", path, strerror(-r)));
+    else if (text_after(contents->data, BYTE_ORDER_MARK))
+        buffer_consume(contents, strlen(BYTE_ORDER_MARK));
     return r;
 }
 

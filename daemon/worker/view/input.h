@@ -10,7 +10,7 @@
 #define INPUT_TEXT_MAX (1024 * 1024)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Reads a file into @contents, outside the pool. Returns 0 or a negative errno. */
+/* Reads text into @contents, outside the pool and less a byte-order mark. Returns 0 or -errno. */
 int input_read(struct view *view, const char *path, size_t limit, struct buffer *contents);
 
 /* Like view_read(). */
