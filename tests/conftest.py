@@ -21,10 +21,13 @@ def pytest_addoption(parser):
     parser.addoption("--prefix", help="test this installation instead of a build tree")
     parser.addoption("--interpreter", help="run tests/python on the package that this Python has")
     parser.addoption("--release-files", help="run tests/distribution on what is in this directory")
+    parser.addoption("--recipes", action="store_true", help="run tests/recipes")
 
 
 def pytest_ignore_collect(collection_path, config):
-    """The checks of a release take minutes, so only scripts/check-release runs them."""
+    """These take minutes, so only scripts/check-release and scripts/check-recipes run them."""
+    if collection_path == REPOSITORY / "tests/recipes":
+        return not config.getoption("--recipes") or None
     if collection_path == REPOSITORY / "tests/distribution":
         return not config.getoption("--release-files") or None
 
