@@ -115,14 +115,6 @@ def herd(node: Node, name: str, uids: Sequence[int], loops: int, with_daemon: bo
                   f"{time.monotonic() - start:.0f} s")
 
 
-def connect_as(uid: int, daemon: Any) -> Any:
-    os.seteuid(uid)
-    try:
-        return daemon.connect()
-    finally:
-        os.seteuid(0)
-
-
 def count_with_news(connections: list[Any]) -> int:
     poll = select.poll()
     for connection in connections:
@@ -138,7 +130,7 @@ def churn(node: Node, seconds: float) -> bool:
     pod.mkdir()
     daemon = node.serve()
     searches = [node.stack.enter_context(daemon.connect()) for _ in range(100)]
-    drivers = [node.stack.enter_context(connect_as(uid, daemon)) for uid in USERS[:100]]
+    drivers = [node.stack.enter_context(daemon.connect(uid)) for uid in USERS[:100]]
     for connections, params in ((searches, dict(method="where", params=questions.params(lib))),
                                 (drivers, dict(method="driver"))):
         for connection in connections:

@@ -57,7 +57,8 @@ const char *cudaq_client_source(const struct cudaq_client *client);
 
 /*
  * Asks the daemon at @path, or at the default socket if that is NULL. A named socket that does not
- * answer is an error; the default one is given up after a second without a sign of life.
+ * answer is an error; the default one is given up after a second without a sign of life. A daemon
+ * that is only waiting for a processor gets up to 30 seconds.
  */
 int cudaq_client_set_socket(struct cudaq_client *client, const char *path);
 

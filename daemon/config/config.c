@@ -12,6 +12,7 @@
 #include "common/text.h"
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum setting_type {
     SETTING_PATHS,
@@ -75,6 +76,12 @@ PRINTF(2) static bool parser_fail(struct parser *parser, const char *format, ...
     va_start(arguments, format);
     vsnprintf(parser->error->cause, sizeof(parser->error->cause), format, arguments);
     va_end(arguments);
+
+    /* Text that was copied from a web page can hold these, and they look like blanks. */
+    size_t size = strlen(parser->error->cause);
+    if (strstr(parser->error->cause, NO_BREAK_SPACE))
+        snprintf(parser->error->cause + size, sizeof(parser->error->cause) - size,
+                 "; the line holds a no-break space");
     return false;
 }
 

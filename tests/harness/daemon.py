@@ -1,5 +1,6 @@
 """A real cudaqd, and connections to it."""
 import json
+import os
 import pathlib
 import signal
 import socket
@@ -118,8 +119,15 @@ class Daemon:
         listing = pathlib.Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text()
         return [int(pid) for pid in listing.split()]
 
-    def connect(self):
-        return Connection(self.address)
+    def connect(self, uid=None):
+        """With `uid`, which needs root, the daemon takes the connection for that user's."""
+        if uid is None:
+            return Connection(self.address)
+        os.seteuid(uid)
+        try:
+            return Connection(self.address)
+        finally:
+            os.seteuid(0)
 
     def request(self, method, /, **params):
         with self.connect() as connection:

@@ -28,6 +28,12 @@ def test_check_config_names_the_file_the_line_and_the_cause(cudaq, tmp):
                                                 status=3).stderr
 
 
+@pytest.mark.parametrize("line", ["probe\xa0= off", "probe =\xa0off", "probe = off\xa0"])
+def test_a_no_break_space_is_named(cudaq, tmp, line):
+    done = check(cudaq, write(tmp / "cudaqd.conf", f"[driver]\n{line}\n"))
+    assert done.returncode == 2 and "no-break space" in done.stderr
+
+
 @pytest.mark.parametrize("name, cause", [
     ("absent", "does not exist"), ("file", "is no directory"),
     ("cuda-*", "does not exist; wildcards and variables are not expanded"),

@@ -29,8 +29,8 @@ class Herd:
         self.callers = []
         machine.install(cuInit=self.gate, count_file=self.count_file)
 
-    def start(self, uid, wrapper=()):
-        argv = self.cudaq.argv("driver", "--json", daemon="default",
+    def start(self, uid, *args, wrapper=()):
+        argv = self.cudaq.argv("driver", "--json", *args, daemon="default",
                                wrapper=[*self.machine.wrapper, *wrapper, *as_user(uid)])
         caller = self.stack.enter_context(subprocess.Popen(argv, env={}, stdout=subprocess.PIPE))
         self.stack.callback(caller.kill)
@@ -58,13 +58,6 @@ def herd(cudaq, machine, tmp):
 def serve(machine, start_daemon):
     return partial(start_daemon, wrapper=machine.wrapper, socket="/run/cudaq/socket",
                    seen_from=machine.root)
-
-
-def connect_as(uid, daemon):
-    with contextlib.ExitStack() as stack:
-        os.seteuid(uid)
-        stack.callback(os.seteuid, 0)
-        return daemon.connect()
 
 
 def children(pid):
@@ -98,7 +91,7 @@ def test_subscribers_of_all_users_share_a_worker(machine, start_daemon):
     machine.install()
     daemon = start_daemon(wrapper=machine.wrapper)
     with contextlib.ExitStack() as stack:
-        subscribers = [stack.enter_context(connect_as(uid, daemon)) for uid in USERS]
+        subscribers = [stack.enter_context(daemon.connect(uid)) for uid in USERS]
         for subscriber in subscribers:
             subscriber.call("subscribe", method="driver")
             subscriber.changed()
@@ -114,7 +107,7 @@ def test_a_user_with_no_room_for_a_worker_does_not_hold_up_a_shared_question(nam
     namespace.mount_hung(tmp / "hung")
     daemon = start_daemon(config="[limits]\nworkers = 2\nworker_timeout = 600\n",
                           wrapper=namespace.wrapper)
-    with daemon.connect() as greedy, connect_as(USERS[0], daemon) as other:
+    with daemon.connect() as greedy, daemon.connect(USERS[0]) as other:
         greedy.send([*({"jsonrpc": "2.0", "id": i, "method": "where",
                         "params": questions.params(tmp / f"hung/{i}")} for i in range(100)),
                      {"jsonrpc": "2.0", "id": 100, "method": "driver"}])
@@ -130,6 +123,17 @@ def test_callers_past_the_limit_of_connections_wait_their_turn(herd, serve):
     assert herd.finish() == 1
     status = daemon.status()
     assert status["cache_hits"] + status["cache_misses"] == 12
+
+
+def test_a_caller_does_not_wait_for_connections_that_are_idle(herd, serve):
+    daemon = serve(config="[limits]\nconnections_per_user = 2\n")
+    hold = "import socket, sys; held = [socket.socket(socket.AF_UNIX) for _ in 'ab']; " \
+        f"[each.connect('{daemon.socket}') for each in held]; print(flush=True); sys.stdin.read()"
+    argv = [*herd.machine.wrapper, *as_user(USERS[0]), "/usr/bin/python3", "-c", hold]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        herd.start(USERS[0], "--timeout=600")
+        assert herd.finish() == 1 and daemon.status()["probes"] == 0
 
 
 def test_a_daemon_that_is_busy_is_not_given_up(herd, serve, tmp):

@@ -6,8 +6,9 @@ import json
 
 import pytest
 
-from fakes import elf, layouts
-from harness import NOBODY, as_user, questions, write
+from fakes import compilers, elf, layouts
+from harness import NOBODY, as_user, link, questions, write
+from harness.mounts import mounted
 from harness.tree import LIBDIR, Tree
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -161,17 +162,38 @@ def test_a_conda_record_is_scanned_without_a_tree(tree, capped):
         check_refusal(capped(*ask), record.name, "64 MiB")
 
 
-def test_a_search_path(tree, capped):
-    """Each library that is missing is sought under several names in each of the directories."""
-    for i in range(1, 5000):
-        (tree / str(i)).mkdir()
-    questions.install(tree / "5000")
-    layouts.library(tree / LIBDIR, "cudart", 12)
+def test_the_symbols_that_a_file_needs(tree, capped):
+    def ask(count):
+        names = [f"s{i}".ljust(60000, "x") for i in range(count)]
+        elf.library(tree / "liba.so", "liba.so", imports=names)
+        return capped("inspect", "/liba.so", mib=256)
 
+    assert ask(2).returncode == 1
+    check_refusal(ask(300), "/liba.so", "bytes of needed symbols")
+
+
+def test_the_files_of_a_toolkit(cudaq, tmp):
+    """Two links to their own directory make a tree of any size."""
+    home = layouts.wheel(layouts.venv(tmp / "venv"), "nvcc", 13)
+    compilers.complete_nvcc(home)
+    for name in "ab":
+        link(home / "include" / name, ".")
+    done = cudaq("toolkit", tmp / "cuda", env={"VIRTUAL_ENV": tmp / "venv"})
+    check_refusal(done, "include", "50000 files")
+    assert not (tmp / "cuda").exists()
+
+
+def test_a_search_path(tree, capped, as_root):
+    """Each library that is missing is sought under several names in each of the directories."""
     def variable(count):
         return "--env=LD_LIBRARY_PATH=" + ":".join(f"/{i}" for i in range(1, count + 1))
 
-    assert "/5000" in capped("env", variable(5000), mib=160, status=0).stdout
+    with mounted(tree.root):  # A disk can take seconds to remove so many.
+        for i in range(1, 5000):
+            (tree / str(i)).mkdir()
+        questions.install(tree / "5000")
+        layouts.library(tree / LIBDIR, "cudart", 12)
+        assert "/5000" in capped("env", variable(5000), mib=160, status=0).stdout
     for count in (5001, 20000):
         check_refusal(capped("env", variable(count)), "LD_LIBRARY_PATH", "5000 entries")
 

@@ -1,9 +1,12 @@
 """Each limit gives a quick error that names it, and the daemon goes on serving."""
+import contextlib
 import itertools
 import json
 import os
 import resource
 import time
+
+import pytest
 
 from harness import NOBODY, as_user, questions, unkillable, wait_for
 
@@ -38,6 +41,23 @@ def test_the_limits_of_a_request(daemon):
             check_limit(connection.reply(None), words)
             connection.send(within)
             assert b'"error"' not in connection.line()
+
+
+def test_ten_times_each_limit_of_a_request_fits_in_little_memory(cudaq, start_daemon):
+    caps = [] if cudaq.sanitized else ["/usr/bin/prlimit", f"--as={64 << 20}", "--cpu=20"]
+
+    def where(**params):
+        return {**STATUS, "method": "where", "params": {"names": ["cutensor"], **params}}
+
+    with start_daemon(wrapper=caps).connect() as connection:
+        for beyond, words in ((padded(10 << 20), "1 MiB"), (nested(320), "limit of 32"),
+                              ([STATUS] * 1280, "limit of 128"),
+                              (where(names=["cutensor"] * 10240), "1024 names"),
+                              (where(python_path=["/a"] * 50000), "5000 entries"),
+                              (where(env={"PATH": ":" * 50000}), "5000 entries")):
+            connection.send(beyond)
+            check_limit(connection.reply(None), words)
+        assert len(connection.call("where", names=["cutensor"] * 1024)["items"]) == 1024
 
 
 def test_a_line_without_end_is_refused_before_it_ends(daemon):
@@ -78,6 +98,18 @@ def test_a_users_buffers(cudaq, daemon, as_root):
     check_serves_another_user(cudaq, daemon)
     for connection in held:
         connection.close()
+
+
+@pytest.mark.unsanitized
+def test_the_buffers_of_all_users(daemon, as_root):
+    """Each user stays within the limit of one."""
+    with contextlib.ExitStack() as stack:
+        with pytest.raises((BrokenPipeError, ConnectionResetError)):
+            for count in range(600):
+                connection = stack.enter_context(daemon.connect(uid=61001 + count // 25))
+                connection.send(b" " * 1000000)
+        check_limit(connection.reply(None), "512 MiB for all")
+        assert count > 250 and daemon.status()["connections"] > count
 
 
 def test_connections_leave_descriptors_for_workers(start_daemon, tmp):
