@@ -92,7 +92,7 @@ class Node:
         callers = [self.stack.enter_context(subprocess.Popen(
             self.cudaq.argv("driver", "--json", daemon="default",
                             wrapper=[*self.machine.wrapper, *harness.as_user(uid), *hold]),
-            env={}, stdin=barrier, stdout=subprocess.PIPE, bufsize=0)) for uid in uids]
+            env={"LC_ALL": "C"}, stdin=barrier, stdout=subprocess.PIPE, bufsize=0)) for uid in uids]
         for caller in callers:
             assert caller.stdout and caller.stdout.read(1) == b"\n"
         with loaded(loops):
@@ -200,7 +200,7 @@ def main() -> int:
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 4096), hard))
     namespaces.leave_shared_mounts()
     os.umask(0o022)
-    outcomes = []
+    outcomes: list[bool] = []
     with tempfile.TemporaryDirectory(prefix="cudaq-") as directory:
         work = pathlib.Path(directory)
         work.chmod(0o755)
