@@ -1,4 +1,6 @@
 /* cudaq driver: the driver's state, its versions and its GPUs. */
+#include <string.h>
+
 #include "client/cli/result.h"
 
 static bool driver_is_yes(const cJSON *result)
@@ -71,6 +73,61 @@ static void print_unusable(struct output *out, const cJSON *result, struct strin
     }
 }
 
+static void print_xids(struct output *out, const cJSON *xids)
+{
+    JSON_FOR_EACH (xid, xids) {
+        int count = (int)json_get_integer(xid, "count", 0);
+
+        print_field(out, pool_printf("Xid %d", (int)json_get_integer(xid, "xid", 0)),
+                    pool_printf("%s, %d time%s, need: %s%s", safe_field(xid, "pci_bus_id"), count,
+                                count == 1 ? "" : "s", safe_field(xid, "need"),
+                                json_get_bool(xid, "recovered") ? ", recovered" : ""));
+    }
+}
+
+static const char *list_text(const cJSON *list)
+{
+    struct strings items = {0};
+
+    JSON_FOR_EACH (item, list)
+        ARRAY_PUSH(items, safe(item->valuestring));
+    return items.count ? strings_join(items, " ") : NULL;
+}
+
+static void print_holder(struct output *out, const cJSON *holder)
+{
+    const char *container = json_get_string(holder, "container");
+    struct strings parts = {0};
+
+    parts_add(&parts, "", holder, "name");
+    ARRAY_PUSH(parts, pool_printf("user %u", (unsigned)json_get_integer(holder, "uid", 0)));
+    if (container)
+        ARRAY_PUSH(parts,
+                   pool_printf("container %.*s", strlen(container) == 64 ? 12 : 64, container));
+    else
+        parts_add(&parts, "", holder, "unit");
+    ARRAY_PUSH(parts, list_text(json_get(holder, "devices")) ?: "");
+    print_parts(out, pool_printf("pid %d", (int)json_get_integer(holder, "pid", 0)), parts);
+}
+
+static void print_holders(struct output *out, const cJSON *result)
+{
+    const cJSON *holders = json_get(result, "holders");
+    int unseen = (int)json_get_integer(result, "unseen_processes", 0);
+
+    if (!holders)
+        return;
+    print_line(out, "\n%s",
+               holders->child ? styled(out, STYLE_BOLD, "These processes hold the driver:")
+                              : "No process in sight holds the driver.");
+    JSON_FOR_EACH (holder, holders)
+        print_holder(out, holder);
+    print_field(out, "modules", list_text(json_get(result, "holding_modules")));
+    if (unseen)
+        print_line(out, "This user may not look into %d other process%s.", unseen,
+                   unseen == 1 ? "" : "es");
+}
+
 static void print_advice(struct output *out, const char *heading, const char *fix)
 {
     if (fix)
@@ -105,7 +162,9 @@ static int driver_print(UNUSED const struct invocation *invocation, const cJSON 
     print_driver_library(out, "library", result);
     print_field(out, "CUDA", json_get_string(result, "cuda_version"));
     print_unusable(out, result, print_devices(out, json_get(result, "devices")));
-    if (message)
+    print_xids(out, json_get(json_get(result, "kernel_log"), "xids"));
+    print_holders(out, result);
+    if (message && !(json_get(result, "holders") && json_has_string(result, "cause", "not-probed")))
         print_line(out, "\n%s", safe(message));
     if (message && output) {
         print_line(out, "\n%s", styled(out, STYLE_BOLD, "The driver printed:"));
@@ -121,10 +180,12 @@ const struct command driver_command = {
     .summary = "Tell the driver's state, versions and GPUs",
     .examples = "cudaq driver\n"
                 "cudaq driver --json | jq -r .kernel_version\n"
-                "cudaq driver --watch\n",
+                "cudaq driver --watch\n"
+                "sudo cudaq driver --holders\n",
     .options =
         (const struct command_option[]){
             {"refresh", OPTION_FLAG, NULL, "Have the daemon ask the GPU again"},
+            {"holders", OPTION_FLAG, NULL, "List the processes that keep the driver in use"},
             {0},
         },
     .is_yes = driver_is_yes,

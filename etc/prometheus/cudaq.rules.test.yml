@@ -104,6 +104,50 @@ tests:
             exp_annotations:
               summary: "c would lose its GPUs at a reboot: its new kernel has no module."
 
+  - name: an unsafe reboot is a ticket, but not a module that is being built or an unknown kernel
+    interval: 1m
+    input_series:
+      - {series: 'cudaq_next_boot_info{instance="a",verdict="fails",cause="c"}', values: 1x40}
+      - {series: 'cudaq_next_boot_info{instance="b",verdict="fails",cause="c"}', values: 1x9 stale}
+      - {series: 'cudaq_next_boot_info{instance="c",verdict="unknown"}', values: 1x40}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CudaqRebootUnsafe}
+      - eval_time: 30m
+        alertname: CudaqRebootUnsafe
+        exp_alerts:
+          - exp_labels: {severity: ticket, instance: a, verdict: fails, cause: c}
+            exp_annotations:
+              summary: a is not safe to reboot (c). cudaq check --reboot has the fix.
+
+  - name: a GPU that is lost pages with its bus id, and one that is being reset does not
+    interval: 1m
+    input_series:
+      - {series: 'cudaq_lost_gpu_info{instance="a",pci_bus_id="3b",reason="off-bus"}', values: 1x9}
+      - series: cudaq_lost_gpu_info{instance="b",pci_bus_id="3b",reason="off-bus"}
+        values: _x4 1 stale
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: CudaqGpuLost
+        exp_alerts:
+          - exp_labels: {severity: page, instance: a, pci_bus_id: 3b, reason: off-bus}
+            exp_annotations: {summary: a has lost the GPU at 3b (off-bus).}
+
+  - name: an Xid alerts for six hours, or until the reboot that it needs
+    interval: 5m
+    input_series:
+      - {series: 'cudaq_gpu_xids{instance="a",pci_bus_id="3b",xid="95",need="reset"}', values: 1x99}
+      - {series: 'cudaq_gpu_xids{instance="b",pci_bus_id="3b",xid="79",need="reboot"}', values: 1x99}
+    alert_rule_test:
+      - eval_time: 5h
+        alertname: CudaqXidNeedsAction
+        exp_alerts:
+          - exp_labels: {severity: ticket, instance: a, pci_bus_id: 3b, xid: "95", need: reset}
+            exp_annotations: {summary: "The GPU at 3b of a has logged Xid 95, whose need is: reset."}
+          - &fallen
+            exp_labels: {severity: ticket, instance: b, pci_bus_id: 3b, xid: "79", need: reboot}
+            exp_annotations: {summary: "The GPU at 3b of b has logged Xid 79, whose need is: reboot."}
+      - {eval_time: 7h, alertname: CudaqXidNeedsAction, exp_alerts: [*fallen]}
+
   - name: each kind of silence, but not a quiet writer, a retired host or one without cudaq
     interval: 1m
     input_series:

@@ -40,6 +40,23 @@ groups:
         annotations:
           summary: "CUDA cannot use {{ $value }} of the GPUs on the bus of {{ $labels.instance }}."
 
+      - alert: CudaqGpuLost
+        expr: cudaq_lost_gpu_info
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} has lost the GPU at {{ $labels.pci_bus_id }} ({{ $labels.reason }})."
+
+      # A reboot empties the log. A reset or a repair leaves no mark in it, so those alerts end
+      # 6 hours after the last such Xid.
+      - alert: CudaqXidNeedsAction
+        expr: cudaq_gpu_xids unless cudaq_gpu_xids{need!="reboot"} <= cudaq_gpu_xids offset 6h
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            The GPU at {{ $labels.pci_bus_id }} of {{ $labels.instance }} has logged
+            Xid {{ $labels.xid }}, whose need is: {{ $labels.need }}.
+
       - alert: CudaqGpuVanished
         expr: >-
           sum without (driver) (cudaq_pci_gpus offset 1h) - sum without (driver) (cudaq_pci_gpus) > 0
@@ -61,6 +78,16 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.instance }} awaits a reboot into the driver {{ $labels.version }}."
+
+      # An upgrade passes through such states while its modules are being built.
+      - alert: CudaqRebootUnsafe
+        expr: cudaq_next_boot_info{verdict=~"fails|at_risk"}
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} is not safe to reboot ({{ $labels.cause }}).
+            cudaq check --reboot has the fix.
 
       - alert: CudaqNextKernelLacksModule
         expr: cudaq_next_kernel_lacks_module == 1

@@ -38,7 +38,8 @@ class Gpu:
     """
     `mig` is None for MIG off, else (GPU instance, compute instance) pairs. `kernel` is what a
     launch on it does: an action (see libcuda), or "wrong" for a wrong result. A `lost` one is
-    only on the bus. `computing` and `drawing` give the bytes that each pid holds on it.
+    only on the bus. An `integrated` one has, like Orin's, no bus id and a bare UUID in NVML.
+    `computing` and `drawing` give the bytes that each pid holds on it.
     """
     bus_id: str = "0000:3b:00.0"
     minor: int = 0
@@ -49,6 +50,7 @@ class Gpu:
     mig: list = None
     kernel: object = ""
     lost: bool = False
+    integrated: bool = False
     device_id: int = 0x2335
     mode: str = "default"
     used: int = 0
@@ -69,6 +71,8 @@ class Gpu:
                         kernel=self.kernel, brand=BRANDS[self.brand], lost=int(self.lost),
                         mig_on=int(self.mig is not None), migs=len(self.mig or ()),
                         mode=MODES[self.mode], used=self.used)
+        if self.integrated:
+            settings.update(bus_id="", uuid=self.uuid.removeprefix("GPU-"))
         for key in ("computing", "drawing"):
             settings[key] = " ".join(f"{pid} {size}" for pid, size in getattr(self, key).items())
         for slot, (gi, ci) in enumerate(self.mig or ()):
@@ -85,10 +89,11 @@ TWO_GPUS = (Gpu("0000:9f:00.0", minor=1), Gpu("0000:a1:00.0", minor=0))
 
 
 @functools.lru_cache(maxsize=None)
-def _template(name, soname):
+def _template(name, soname, room=0):
     source = pathlib.Path(__file__).parent / "driver-src" / name
     with tempfile.TemporaryDirectory() as directory:
-        built = elf.compile_library(f"{directory}/built", f'#include "{source}"', soname, ["-s"])
+        text = f'#include "{source}"\n' + (f"char room[{room}];" if room else "")
+        built = elf.compile_library(f"{directory}/built", text, soname, ["-s"])
         return built.read_bytes()
 
 
@@ -114,11 +119,12 @@ def _replace(path, data):
     return write(path.with_name(".new"), data).replace(path)
 
 
-def libcuda(path, gpus=ONE_GPU, level=13000, missing=(), compat=None, **actions):
+def libcuda(path, gpus=ONE_GPU, level=13000, missing=(), compat=None, room=0, **actions):
     """Writes a libcuda that reports `gpus` in the order given and heeds CUDA_VISIBLE_DEVICES.
 
     missing      functions that it lacks
     compat       the module branches that its forward-compatibility note lists
+    room         the bytes of address space that loading it takes besides
     actions      by function name, or `load` for its constructor: an error code, "crash", "exit",
                  "hang", "rubbish" (on every descriptor), or a path to wait for
     opens_nodes  1 to need the module's and the device files, as the real one does
@@ -126,8 +132,8 @@ def libcuda(path, gpus=ONE_GPU, level=13000, missing=(), compat=None, **actions)
     limit_N      the least value of the resource limit number N with which cuInit succeeds
     count_file   a file that gains a byte with each cuInit; the first takes `first_cuInit`
     """
-    data = _behave(_template("libcuda.c", "libcuda.so.1"), [gpu for gpu in gpus if not gpu.lost],
-                   missing, dict(actions, level=level))
+    data = _behave(_template("libcuda.c", "libcuda.so.1", room),
+                   [gpu for gpu in gpus if not gpu.lost], missing, dict(actions, level=level))
     if compat is not None:
         note = {"format": 1, "CUDA version": f"{level // 1000}.{level % 1000 // 10}",
                 "driver": list(compat), "device": [1, 2]}
@@ -220,6 +226,12 @@ class DriverTree:
         self.make_nodes()
         return self
 
+    def boot_kernel(self, kernel):
+        """Boots into `kernel`, and loads no module."""
+        self.kernel = kernel
+        self.unload_module()
+        _replace(self / "proc/sys/kernel/osrelease", kernel + "\n")
+
     def remove(self, *patterns):
         """Removes what the globs match, directories too."""
         for pattern in patterns:
@@ -287,6 +299,15 @@ class DriverTree:
     def fall_off_bus(self, bus_id):
         """Its entries stay, but it no longer answers."""
         write(self / f"sys/bus/pci/devices/{bus_id}/config", b"\xff" * 64)
+
+    def log(self, *messages, facility=0):
+        """Adds records to a saved copy of the kernel's log, which starts at the boot."""
+        path = self / "dev/kmsg"
+        text = path.read_text() if path.exists() else "5,0,0,-;Linux version 6\n"
+        for message in messages:
+            escaped = message.replace("\n", "\\x0a")
+            text += f"{8 * facility + 4},{len(text)},{1000 * len(text)},-;{escaped}\n"
+        _replace(path, text)
 
     def set_power(self, status):
         """ "suspended" or "active"."""

@@ -3,7 +3,7 @@ import json
 import pathlib
 import sys
 
-from fakes import elf, fatbin, layouts
+from fakes import boot, elf, fatbin, layouts
 from harness import REPOSITORY, link, write
 
 work = pathlib.Path(sys.argv[1])
@@ -38,6 +38,14 @@ seed("config", (REPOSITORY / "etc/cudaqd.conf").read_text().replace("\n#", "\n")
 seed("kernel", "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.178.04  Release\n",
      "Model: \t\t NVIDIA H200\nGPU UUID: \t GPU-1234\n", "Character devices:\n239 nvidia-uvm\n",
      "updates/dkms/nvidia-current.ko.xz: kernel/drm.ko\n")
+seed("grub", boot.Grub.head + boot.CHOICE + boot.Grub(None).menu(["6.1"], "") + boot.FIRMWARE_ENTRY,
+     "load_env -f $prefix/a b\nb=1\nblscfg\nlinux /c\noptions $b\nfor a in b; do default=$b; done")
+seed("boot-entry", "a-6.1+0-3.conf\nsort-key a\nversion 6.1~rc\nlinux /a\fa-6.10.efi\noptions b")
+seed("kmsg", "6,0,1,-;NVRM: loading NVIDIA\n4,1,2,-;NVRM: Xid (PCI:0000:3b:00): 154, "
+     "pid=1, name=a, (b) to 0x0 (None)\n"
+     "4,2,3,-;NVRM: GPU 0000:3b:00.0:\\x0aNVRM: fallen off the bus\n A=b\n")
+seed("cgroup",
+     f"0::/a.slice/docker-{'0' * 64}.scope\n1:name=systemd:/machine-b.scope/lxc.payload.c")
 seed("cdi", "cdiVersion: 0.7.0\nkind: a.b/c\ndevices:\n- name: '0'\n  containerEdits: &e\n"
      "    additionalGids: [44]\n    deviceNodes: [{path: /dev/a, major: 1}]\ncontainerEdits: *e\n",
      json.dumps({"cdiVersion": "0.5.0", "kind": "a.b/c", "devices": [{

@@ -5,12 +5,19 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 import urllib.parse
 
 import pytest
 
-from harness import DEADLINE, wait_for, write
+from harness import DEADLINE, REPOSITORY, wait_for, write
 from harness.programs import check_no_sanitizer_report
+
+RULES = REPOSITORY / "etc/prometheus/cudaq.rules.yml"
+DASHBOARD = REPOSITORY / "etc/grafana/cudaq.dashboard.json"
+
+# The panels with these series are empty in a rollout, and test_upgrade_live.py fills them.
+HOST_SERIES = ("cudaq_next_boot_info", "cudaq_lost_gpu", "cudaq_gpu_xids", "cudaq_xids")
 
 # A wrapper that gives a command a network of its own, with only a loopback.
 OWN_NETWORK = ["/usr/bin/unshare", "--net", "/bin/sh", "-c",
@@ -137,3 +144,22 @@ class Prometheus(Server):
     def query(self, expression):
         """Returns the labels of each series."""
         return [sample["metric"] for sample in self.get("query", query=expression)["result"]]
+
+
+def start_prometheus(tmp, targets, scrape="2s", evaluation="1s"):
+    """The rules fire at once here. Their delays are for promtool's tests."""
+    rules = write(tmp / "rules.yml", re.sub(r"(?m)^ +for: .*\n", "", RULES.read_text()))
+    return Prometheus(tmp / "prometheus", {
+        "global": {"scrape_interval": scrape, "evaluation_interval": evaluation},
+        "rule_files": [str(rules)],
+        "scrape_configs": [{"job_name": "all", "static_configs": [
+            {"targets": [address], "labels": {"job": job, "instance": name, "node": f"n-{name}"}}
+            for job, name, address in targets]}]})
+
+
+def settle(observe, wanted):
+    """Polls, and at the deadline fails with the difference."""
+    end = time.monotonic() + 2 * DEADLINE
+    while (seen := observe()) != wanted and time.monotonic() < end:
+        time.sleep(0.2)
+    assert seen == wanted

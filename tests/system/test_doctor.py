@@ -160,7 +160,8 @@ warning: missing-directory
     unset CUDA_HOME
 
 2 warnings. Judged: the driver, CUDA's libraries, the variables, 1 Python package that \
-touches CUDA, device code. Not judged: what only a run shows.""".splitlines()
+touches CUDA, device code. Not judged: the kernel's log (/dev/kmsg cannot be read), \
+what only a run shows.""".splitlines()
 
 
 def test_advice_stays_a_comment(doctor, machine):

@@ -345,6 +345,7 @@ def test_sandbox_blocks_cuinit(doctor, machine):
 def test_jetson_device_permission(doctor, machine):
     write(machine / "etc/nv_tegra_release", "# R35 (release)\n")
     machine.make_node("nvmap")
+    machine.make_node("nvhost-gpu")
     machine.install(cuInit=100).run("sh", "-c", "chgrp video /dev/nvmap; chmod 660 /dev/nvmap")
     doctor.options["wrapper"] = machine.wrapper + as_user(NOBODY)
     doctor.finds("error", "node-refused", "/dev/nvmap", fix="usermod -aG video")

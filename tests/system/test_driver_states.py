@@ -49,7 +49,7 @@ def test_healthy(ask, machine):
                     for index, gpu in enumerate(TWO_GPUS)],
         "pci_gpus": [{"pci_bus_id": gpu.bus_id, "device_id": "0x2335", "driver": "nvidia",
                       "set_aside": None} for gpu in TWO_GPUS],
-        "lost_gpus": [],
+        "lost_gpus": [], "kernel_log": None,
         "next_boot": {"verdict": "ok", "kernel": machine.kernel, "boot_loader": None,
                       "module_version": VERSION, "cause": None, "message": ANY, "fix": None,
                       "actions": [], "not_judged": []},

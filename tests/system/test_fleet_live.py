@@ -13,10 +13,9 @@ import pytest
 from fakes import elf
 from fakes.driver import LIBDIR, DriverTree
 from harness import DEADLINE, REPOSITORY, wait_for, write
-from harness.monitoring import Exporter, NodeExporter, Prometheus, program
+from harness.monitoring import (DASHBOARD, HOST_SERIES, RULES, Exporter, NodeExporter, program,
+                                settle, start_prometheus)
 
-RULES = REPOSITORY / "etc/prometheus/cudaq.rules.yml"
-DASHBOARD = REPOSITORY / "etc/grafana/cudaq.dashboard.json"
 OLD, NEW = "580.95.05", "580.142"
 
 
@@ -44,25 +43,6 @@ class Host:
         text = re.sub(r"(?m)^(cudaq_written_timestamp_seconds) \d+$",
                       rf"\1 {int(time.time()) - 600}", self.file.read_text())
         write(self.file.with_suffix(".new"), text).replace(self.file)
-
-
-def start_prometheus(tmp, targets):
-    """The rules fire at once here. Their delays are for promtool's tests."""
-    rules = write(tmp / "rules.yml", re.sub(r"(?m)^ +for: .*\n", "", RULES.read_text()))
-    return Prometheus(tmp / "prometheus", {
-        "global": {"scrape_interval": "2s", "evaluation_interval": "1s"},
-        "rule_files": [str(rules)],
-        "scrape_configs": [{"job_name": "all", "static_configs": [
-            {"targets": [address], "labels": {"job": job, "instance": name, "node": f"n-{name}"}}
-            for job, name, address in targets]}]})
-
-
-def settle(observe, wanted):
-    """Polls, and at the deadline fails with the difference."""
-    end = time.monotonic() + 2 * DEADLINE
-    while (seen := observe()) != wanted and time.monotonic() < end:
-        time.sleep(0.5)
-    assert seen == wanted
 
 
 def summary(versions, hosts=20, **lists):
@@ -129,7 +109,8 @@ def check_dashboard(prometheus):
     queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
     assert len(queries) >= len(dashboard["panels"]) > 0
     for query in queries:
-        assert prometheus.query(query.replace("$job", "(cudaq|node)").replace(" or vector(0)", ""))
+        found = prometheus.query(query.replace("$job", "(cudaq|node)").replace(" or vector(0)", ""))
+        assert found or any(series in query for series in HOST_SERIES), query
     metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)",
                                  dashboard["templating"]["list"][1]["query"]).groups()
     assert prometheus.get(f"label/{label}/values", **{"match[]": metric}) == ["cudaq", "node"]

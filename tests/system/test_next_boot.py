@@ -210,6 +210,17 @@ def test_a_module_that_is_incomplete(tree, judge):
     assert "cannot be read" in judge("unknown")["message"]
 
 
+def test_debian_chooses_among_the_modules_of_several_drivers(tree, judge):
+    for name, version in (("nvidia-current", NEWER), ("nvidia-tesla-580", VERSION)):
+        driver.kernel_module(tree / f"lib/modules/{OLD}/updates/{name}.ko", version)
+    write(tree / f"lib/modules/{OLD}/modules.dep", "updates/nvidia-current.ko:\n"
+          "updates/nvidia-tesla-580-uvm.ko: updates/nvidia-tesla-580.ko\n")
+    judge("fails", "next-module-differs")
+    write(tree / "etc/modprobe.d/nvidia.conf",
+          "install nvidia modprobe -i nvidia-tesla-580 $CMDLINE_OPTS\n")
+    judge("ok")
+
+
 def test_why_dkms_has_built_nothing(upgraded, judge):
     write(upgraded / "etc/debian_version")
     boot.add_dkms(upgraded, VERSION)

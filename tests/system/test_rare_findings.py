@@ -67,6 +67,7 @@ def test_an_image_with_a_directory_where_a_file_is_mounted(cudaq, tree):
 
 def test_a_jetson_without_lists_or_isolation(cudaq, tmp):
     tree = DriverTree(tmp / "root", TWO_GPUS).install()
+    tree.make_node("nvhost-gpu")
     write(tree / "etc/nv_tegra_release", "# R36 (release), REVISION: 4.0\n")
     assert set(warnings_of(cudaq.json("mounts", root=tree.root))) == {"no-tegra-lists"}
     assert "no-isolation" in warnings_of(cudaq.json("mounts", "--devices=0", root=tree.root))

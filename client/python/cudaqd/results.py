@@ -73,6 +73,7 @@ class Driver(TypedDict):
     pci_gpus: List[Dict[str, Optional[str]]]
     lost_gpus: List[Dict[str, str]]
     next_boot: Optional[Dict[str, Any]]
+    kernel_log: Optional[Dict[str, Any]]
     probe: Optional[Dict[str, Any]]
     cause: Optional[str]
     message: Optional[str]

@@ -143,6 +143,45 @@ struct fix advise_gpus_back(const struct subject *subject, const struct driver_r
                         : fix_manual("Reboot. If the GPU is still missing, have it serviced."));
 }
 
+struct fix advise_beyond_log(const struct subject *subject, struct fix fix)
+{
+    const char *reading = fix_text(advise_host(subject, NEED_KERNEL_LOG));
+    struct fix rest = {0};
+
+    ARRAY_FOR_EACH (action, fix)
+        if (!text_equal(fix_text(fix_of(*action)), reading))
+            ARRAY_PUSH(rest, *action);
+    return rest.count ? rest
+                      : fix_manual("Reboot. If that line comes again, have the GPU serviced.");
+}
+
+/* A reset ends the work of whoever uses the GPU, so that is never a command to paste. */
+struct fix advise_after_xid(const struct logged_xid *xid)
+{
+    switch (xid->recovered ? XID_NOTHING : xid->need) {
+    case XID_RESET:
+        return fix_manual("Unless that has been done, end the programs on that GPU and run as "
+                          "root: nvidia-smi --gpu-reset -i %s",
+                          xid->last.bus_id);
+    case XID_REBOOT:
+        return fix_manual("Power the machine off and on. If it recurs, have the GPU serviced.");
+    case XID_SERVICE:
+        return fix_manual("Take the GPU out of use, and have its cables and links checked.");
+    case XID_UNKNOWN:
+        return fix_manual("If it recurs, send the output of nvidia-bug-report.sh to the vendor.");
+    default:
+        return fix_manual("Nothing, unless a program of yours failed then.");
+    }
+}
+
+/* Setting a GPU ready says that it is trusted, so that is never a command to paste. */
+struct fix advise_confidential_gpus(void)
+{
+    return fix_manual("In a confidential virtual machine, nvidia-smi conf-compute -grs tells "
+                      "whether the GPUs are ready. If they are not, attest them, and then run as "
+                      "root: nvidia-smi conf-compute -srs 1");
+}
+
 /* Goes by ID, and then by each of ID_LIKE. */
 static const struct distribution_row *distribution_find(const struct subject *subject)
 {

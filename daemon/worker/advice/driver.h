@@ -38,6 +38,16 @@ struct fix advise_gpu_available(const struct subject *subject, const struct gpu_
 /* The GPUs that @report has lost, or all if it names none, must work again. */
 struct fix advise_gpus_back(const struct subject *subject, const struct driver_report *report);
 
+/* @fix, for someone who has been shown the line of the kernel's log that it would have them read.
+ */
+struct fix advise_beyond_log(const struct subject *subject, struct fix fix);
+
+/* What @xid calls for must be done. */
+struct fix advise_after_xid(const struct logged_xid *xid);
+
+/* GPUs that are in confidential-computing mode must be ready for work. */
+struct fix advise_confidential_gpus(void);
+
 /* The runtime must give this container the driver of its host. */
 struct fix advise_injection(void);
 

@@ -60,3 +60,10 @@ const char *generation_firmware(const char *device_id)
         return NULL;
     return strtoul(device_id, NULL, 16) < 0x2200 ? "gsp_tu10x.bin" : "gsp_ga10x.bin";
 }
+
+bool device_is_of_tegra(const char *device_id)
+{
+    unsigned long id = device_id ? strtoul(device_id, NULL, 16) : 0;
+
+    return id == 0x2b00 || id == 0x3400;
+}

@@ -1,6 +1,8 @@
 /* The generations of NVIDIA's GPUs, and the driver branches that support each. */
 #pragma once
 
+#include <stdbool.h>
+
 /* The rows lie in one array, oldest first, so pointers to them compare by age. */
 struct generation {
     const char *name;
@@ -17,3 +19,6 @@ const struct generation *generation_of_device(const char *device_id);
 
 /* The name of the file of firmware for that device, from branch 530 on. NULL if it needs none. */
 const char *generation_firmware(const char *device_id);
+
+/* Whether that device is the GPU inside a Tegra processor. Those before Thor are on no PCI bus. */
+bool device_is_of_tegra(const char *device_id);

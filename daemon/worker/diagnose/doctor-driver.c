@@ -3,6 +3,7 @@
 #include "container/wsl.h"
 #include "diagnose/busy.h"
 #include "diagnose/doctor.h"
+#include "diagnose/kernel-log.h"
 #include "diagnose/next-boot.h"
 #include "diagnose/visible.h"
 #include "driver/lost.h"
@@ -131,6 +132,16 @@ void detect_dropped_gpus(struct doctor *doctor)
             finding->severity = SEVERITY_WARNING;
         findings_push(&doctor->findings, finding);
     }
+}
+
+void detect_xids(struct doctor *doctor)
+{
+    const char *open = log_not_judged(doctor->driver);
+
+    if (driver_is_usable(doctor->driver))
+        log_find_xids(&doctor->findings, doctor->driver);
+    if (open)
+        ARRAY_PUSH(doctor->not_judged, open);
 }
 
 /* A driver that is broken now has its own finding, whose fix bears on the next boot too. */

@@ -76,7 +76,7 @@ struct doctor *doctor_new(struct resolver *resolver, struct map focus)
     *doctor = (struct doctor){resolver->subject, resolver->view,    resolver,
                               resolver->loader,  resolver->pythons, .linker = linker_new(resolver),
                               .focus = focus};
-    doctor->verdict = verdict_of_caller(doctor->subject, 0);
+    doctor->verdict = verdict_of_caller(doctor->subject, DRIVER_WITH_LOG);
     doctor->driver = doctor->verdict.driver;
     doctor->runtime = copy_in_effect(resolver, "cudart");
     doctor->nvcc = copy_in_effect(resolver, "nvcc");

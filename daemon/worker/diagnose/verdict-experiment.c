@@ -1,15 +1,27 @@
 /* Faults of the caller's variables and limits, which only probing again can show. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "advice/process.h"
 #include "advice/variables.h"
 #include "diagnose/verdict-rules.h"
 
+/* The loader's words for a failed mmap() are the same whatever refused it. */
+static bool ran_out_of_memory(const struct driver_report *report)
+{
+    const char *error = report->probe.kind == OUTCOME_LOAD_FAILED ? report->probe.error : NULL;
+
+    return report->probe.code == CUDA_OUT_OF_MEMORY ||
+           (error && (strstr(error, "failed to map segment") ||
+                      strstr(error, "cannot map zero-fill pages") ||
+                      strstr(error, "annot allocate memory")));
+}
+
 /* Whether @finding rests only on how the probe failed, and not on anything that files show. */
 static bool is_guess(const struct finding *finding, const struct driver_report *report)
 {
     return report->state == DRIVER_INIT_FAILED || finding->id == ID_DRIVER_CRASHED ||
-           finding->id == ID_NO_USABLE_GPU ||
+           finding->id == ID_NO_USABLE_GPU || ran_out_of_memory(report) ||
            (finding->id == ID_GPUS_HIDDEN && report->probe.code == CUDA_INVALID_DEVICE);
 }
 
@@ -67,15 +79,27 @@ struct finding *refine_by_experiment(struct subject *subject, const struct drive
         return NULL;
 
     struct experiment experiment = experiment_run(subject, report);
-    const struct limit *limit = experiment.untried;
 
-    if (experiment.cure.count)
-        return cure_found(subject, report, experiment);
-    if (!limit || report->probe.code != CUDA_OUT_OF_MEMORY)
+    return experiment.cure.count ? cure_found(subject, report, experiment) : NULL;
+}
+
+/* No experiment is made for the machine's driver, and none can lift a hard limit. */
+struct finding *refine_by_limit(UNUSED struct subject *subject, const struct driver_report *report,
+                                UNUSED const struct finding *finding)
+{
+    if (!ran_out_of_memory(report))
         return NULL;
-    return finding_new((struct finding){ID_LIMIT_TOO_LOW, advise_address_space()},
-                       "CUDA does not start: %s. The likely cause is the limit of %s on address "
-                       "space, of which the driver reserves far more than it uses. It is a hard "
-                       "limit, so lifting it could not be tried.",
-                       failure_text(report), limit_text(limit, limit->ceiling));
+    ARRAY_FOR_EACH (limit, limits_read()) {
+        bool hard = limit->ceiling != RLIM_INFINITY;
+
+        if (limit->resource == RLIMIT_AS && (hard || !report->of_caller))
+            return finding_new(
+                (struct finding){ID_LIMIT_TOO_LOW, advise_address_space()},
+                "CUDA does not start: %s. The likely cause is the limit of %s on address space, of "
+                "which the driver reserves far more than it uses.%s",
+                failure_text(report),
+                limit_text(limit, hard ? limit->ceiling : limit->given.rlim_cur),
+                hard ? " It is a hard limit, so lifting it could not be tried." : "");
+    }
+    return NULL;
 }

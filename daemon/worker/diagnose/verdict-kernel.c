@@ -104,6 +104,11 @@ struct finding *rule_no_gpu(struct subject *subject, const struct driver_report 
     if (gpu_is_likely(report) || (probe_failed(report) && !probe_found_no_gpu(report)))
         return NULL;
 
+    if (report->platform == PLATFORM_WSL2)
+        return finding_new((struct finding){ID_NO_GPU},
+                           "Windows passes on no NVIDIA GPU. If this machine has one, its driver "
+                           "must be installed in Windows, not in Linux.");
+
     /* With no bus in sight, any value of the variable may be what hides the GPUs. */
     if (visible && probe_found_no_gpu(report) &&
         (!report->bus.visible || visible_devices_fault(subject, report)))

@@ -253,9 +253,13 @@ static struct finding *reboot_needed(struct subject *subject, const struct drive
                  fix_manual("Reboot."));
 
     return finding_new((struct finding){ID_REBOOT_NEEDED, fix, {report->library.path, own}},
-                       "%s The module on disk is %s too, %s.%s", facts, report->library.version,
+                       "%s The module on disk is %s too, %s.%s%s", facts, report->library.version,
                        stale ? pool_printf("but %s probably holds the old one", image)
                              : "so a reboot will cure it",
+                       driver_reload_would_cure(report)
+                           ? " Reloading the module cures it too, once its holders (cudaq driver "
+                             "--holders) have let go."
+                           : "",
                        own ? pool_printf(" Until then, %s would serve.", own) : "");
 }
 

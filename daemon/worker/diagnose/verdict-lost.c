@@ -39,7 +39,7 @@ struct finding *rule_gpus_gone(struct subject *subject, const struct driver_repo
         (probe_failed(report) && !probe_found_no_gpu(report)))
         return NULL;
     ARRAY_FOR_EACH (gpu, report->bus.gpus)
-        if (!gpu->aside && !gpu->silent)
+        if (!gpu->aside && !driver_has_lost(report, gpu->bus_id))
             return NULL;
     return finding_new((struct finding){ID_GPU_GONE, advise_gpus_back(subject, report)},
                        "NVIDIA's kernel module is loaded, but no NVIDIA GPU %s the PCI bus.%s%s",

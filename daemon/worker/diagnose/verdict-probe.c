@@ -4,6 +4,10 @@
 #include "diagnose/verdict-rules.h"
 #include "diagnose/visible.h"
 
+#define CONFIDENTIAL_CAUSE                                                                         \
+    "A GPU in confidential-computing mode gives this error too, until it is attested and set "     \
+    "ready."
+
 /*
  * Once CUDA has listed its GPUs, only NVML is left to crash, and CUDA programs do without that.
  * A hang in NVML is another matter: it is what a wedged GPU looks like.
@@ -85,8 +89,7 @@ struct finding *rule_no_usable_gpu(struct subject *subject, const struct driver_
             : "";
 
     return finding_new((struct finding){ID_NO_USABLE_GPU, log},
-                       "The driver could start no GPU: %s. The kernel's log says why.%s", said,
-                       hint);
+                       "The driver could start no GPU: %s.%s", said, hint);
 }
 
 static struct finding *init_failed(const struct driver_report *report, enum finding_id id,
@@ -109,16 +112,25 @@ static struct finding *sandbox_refuses(struct subject *subject, const struct dri
                 : "A system call failed, most likely because a sandbox refuses it.");
 }
 
+/* No file tells whether a GPU is in confidential-computing mode, so that cause is named too. */
 static struct finding *fabric_not_ready(struct subject *subject, const struct driver_report *report)
 {
-    const char *need =
-        report->bus.switches
-            ? "This machine has NVSwitches, so Fabric Manager must run, at the driver's version."
-            : "The GPUs wait for their NVLink fabric, which Fabric Manager sets up.";
+    struct fix fabric = advise_fabric_manager(subject, report->kernel_version);
+    const char *absent = fabric_manager_is_absent(subject) ? " It is not installed." : "";
 
-    return init_failed(
-        report, ID_FABRIC_NOT_READY, advise_fabric_manager(subject, report->kernel_version),
-        fabric_manager_is_absent(subject) ? pool_printf("%s It is not installed.", need) : need);
+    if (report->bus.switches)
+        return init_failed(
+            report, ID_FABRIC_NOT_READY, fix_then(fabric, advise_confidential_gpus()),
+            pool_printf("This machine has NVSwitches, so Fabric Manager must run, at "
+                        "the driver's version.%s " CONFIDENTIAL_CAUSE,
+                        absent));
+    return init_failed(report, ID_FABRIC_NOT_READY,
+                       fix_then(fix_then(advise_confidential_gpus(),
+                                         fix_manual("If the GPUs are joined by NVSwitches:")),
+                                fabric),
+                       pool_printf("The GPUs may wait for their NVLink fabric, which Fabric "
+                                   "Manager sets up.%s " CONFIDENTIAL_CAUSE,
+                                   absent));
 }
 
 static bool hmm_is_suspect(struct subject *subject, const struct driver_report *report)

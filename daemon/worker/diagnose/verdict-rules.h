@@ -26,7 +26,7 @@ typedef struct finding *refinement(struct subject *subject, const struct driver_
                                    const struct finding *finding);
 
 /* verdict-experiment.c */
-refinement refine_by_experiment;
+refinement refine_by_experiment, refine_by_limit;
 
 /* verdict-lost.c */
 refinement refine_by_loss;

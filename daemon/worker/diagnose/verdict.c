@@ -1,6 +1,8 @@
 #include "diagnose/verdict.h"
 
+#include "advice/reload.h"
 #include "catalog/releases.h"
+#include "diagnose/kernel-log.h"
 #include "diagnose/verdict-rules.h"
 #include "driver/lost.h"
 
@@ -45,6 +47,10 @@ struct verdict verdict_of_machine(struct subject *subject, unsigned flags)
 {
     struct verdict verdict = verdict_reach(subject, driver_read_machine(subject, flags));
 
+    /* A line of the log can name another user's process, so the daemon quotes none. */
+    if (verdict.finding && !subject->in_daemon)
+        verdict.finding = refine_by_limit(subject, verdict.driver, verdict.finding)
+                              ?: log_prove(verdict.driver, verdict.finding) ?: verdict.finding;
     if (!verdict.driver->pending && !(flags & DRIVER_NO_PROBE))
         probe_note_state(subject, verdict_log_line(verdict));
     return verdict;
@@ -55,10 +61,32 @@ struct verdict verdict_of_caller(struct subject *subject, unsigned flags)
     struct verdict verdict = verdict_reach(subject, driver_read_caller(subject, flags));
 
     /* A question that only wants the GPUs listed does not show the cause, so it pays for none. */
-    if (verdict.finding && !verdict_is(verdict, ID_GPU_LOST) && !(flags & DRIVER_LIST_ONLY))
-        verdict.finding =
-            refine_by_experiment(subject, verdict.driver, verdict.finding) ?: verdict.finding;
+    if (!verdict.finding || flags & DRIVER_LIST_ONLY)
+        return verdict;
+
+    const struct finding *tried =
+        verdict_is(verdict, ID_GPU_LOST)
+            ? NULL
+            : refine_by_experiment(subject, verdict.driver, verdict.finding);
+
+    verdict.finding = tried ?: refine_by_limit(subject, verdict.driver, verdict.finding)
+                                   ?: log_prove(verdict.driver, verdict.finding) ?: verdict.finding;
     return verdict;
+}
+
+struct verdict verdict_offer_reload(struct verdict verdict, const struct holders *holders)
+{
+    const struct driver_report *driver = verdict.driver;
+
+    if (driver->state != DRIVER_VERSION_MISMATCH || !driver_reload_would_cure(driver) ||
+        verdict_is(verdict, ID_GPU_DROPPED_BY_DRIVER))
+        return verdict;
+
+    struct finding model = *verdict.finding;
+
+    /* Its own fix, which may have to mend the next boot first, ends in a reboot. */
+    model.fix = fix_then(model.fix, advise_reload(driver->subject, holders));
+    return (struct verdict){driver, finding_new(model, "%s", model.message)};
 }
 
 const char *verdict_cause(struct verdict verdict)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/finding.h"
+#include "driver/holders.h"
 
 struct verdict {
     const struct driver_report *driver;
@@ -11,6 +12,9 @@ struct verdict {
 /* These take enum driver_flags. driver/report.h says whose driver each one reads. */
 struct verdict verdict_of_machine(struct subject *subject, unsigned flags);
 struct verdict verdict_of_caller(struct subject *subject, unsigned flags);
+
+/* If reloading the module would cure its fault, @verdict with the steps for that as its fix. */
+struct verdict verdict_offer_reload(struct verdict verdict, const struct holders *holders);
 
 /* The name that `cudaq driver` and the metrics give its finding; NULL if it has none. */
 const char *verdict_cause(struct verdict verdict);

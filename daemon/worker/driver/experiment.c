@@ -182,12 +182,8 @@ struct experiment experiment_run(struct subject *subject, const struct driver_re
                             .deadline = clock_now() + SECONDS(SECONDS_MAX)};
     struct experiment experiment = {0};
 
-    if (!changes.count || !cuda_starts(&search)) {
-        ARRAY_FOR_EACH (limit, limits)
-            if (limit->resource == RLIMIT_AS && limit->ceiling != RLIM_INFINITY)
-                experiment.untried = limit;
+    if (!changes.count || !cuda_starts(&search))
         return experiment;
-    }
 
     /* A fault that has passed by itself must not be blamed on a change. */
     if (try_without(&search, 0, changes.count) || search.cut_short)

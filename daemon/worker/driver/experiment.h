@@ -22,7 +22,6 @@ ARRAY_STRUCT(changes, struct change);
 struct experiment {
     struct changes cure; /* CUDA starts with these changes. Empty if none was found to help. */
     bool minimal;        /* Each of them is needed. False if the probes or the time ran out. */
-    const struct limit *untried; /* A limit on address space that this process cannot lift. */
 };
 
 /* @report is a caller's, and its probe has failed. */

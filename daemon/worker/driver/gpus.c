@@ -65,10 +65,16 @@ struct gpus gpus_of_nvml(const cJSON *report)
     return gpus_from_json(json_get(report, "nvml_devices"));
 }
 
+/* NVML gives Orin's UUID without the prefix that all others have. */
+static bool uuids_agree(const char *a, const char *b)
+{
+    return a && b && text_equal(text_after(a, "GPU-") ?: a, text_after(b, "GPU-") ?: b);
+}
+
 static struct gpu *gpus_find(struct gpus gpus, const struct gpu *wanted)
 {
     ARRAY_FOR_EACH (gpu, gpus)
-        if ((gpu->uuid && text_equal(gpu->uuid, wanted->uuid)) ||
+        if (uuids_agree(gpu->uuid, wanted->uuid) ||
             (gpu->bus_id && text_equal(gpu->bus_id, wanted->bus_id)))
             return gpu;
     return NULL;
@@ -143,13 +149,13 @@ static void gpus_put_in_bus_order(struct gpus gpus)
         gpus.items[i].index = (int)i;
 }
 
-struct gpus gpus_of_machine(const cJSON *report)
+struct gpus gpus_of_machine(const cJSON *report, bool is_tegra)
 {
     struct gpus nvml = gpus_of_nvml(report);
     struct gpus gpus = gpus_merged(report, nvml);
 
     ARRAY_FOR_EACH (gpu, nvml)
-        if (gpu->mig_enabled)
+        if (gpu->mig_enabled || (is_tegra && gpus.count && nvml.count > gpus.count))
             gpus = nvml;
     gpus_put_in_bus_order(gpus);
     return gpus;

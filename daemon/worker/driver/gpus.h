@@ -34,8 +34,11 @@ struct gpus gpus_of_nvml(const cJSON *report);
 /* From a probe's report: the GPUs that its process saw, by ordinal. */
 struct gpus gpus_of_process(const cJSON *report);
 
-/* From a probe's report: the machine's GPUs. With MIG on, these are more than one process sees. */
-struct gpus gpus_of_machine(const cJSON *report);
+/*
+ * From a probe's report: the machine's GPUs.
+ * With MIG on these are more than one process sees, as they are on a Tegra with both kinds of GPU.
+ */
+struct gpus gpus_of_machine(const cJSON *report, bool is_tegra);
 
 /* From the names in /proc/driver/nvidia/gpus: bus ids alone. This does not enter the driver. */
 struct gpus gpus_of_module(struct view *view);

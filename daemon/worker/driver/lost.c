@@ -42,6 +42,12 @@ void lost_find_on_bus(struct subject *subject, struct driver_report *report)
     ARRAY_FOR_EACH (bus_id, report->vanished)
         if (!cuda_lists(report, *bus_id))
             lost_add(report, *bus_id, LOSS_REMOVED);
+    ARRAY_FOR_EACH (bus_id, kernel_log_fallen(&report->log)) {
+        const struct pci_gpu *gpu = pci_find(&report->bus, *bus_id);
+
+        if (!cuda_lists(report, *bus_id) && !(gpu && gpu->aside))
+            lost_add(report, *bus_id, gpu ? LOSS_OFF_BUS : LOSS_REMOVED);
+    }
     lost_leave_out(report);
 }
 

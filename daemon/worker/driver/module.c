@@ -82,7 +82,9 @@ struct disk_module module_read_disk(struct view *view, const char *kernel)
     if (!dir || !view_is_directory(view, dir))
         return (struct disk_module){0};
     if (view_read(view, path_join(dir, "modules.dep"), MODULES_DEP_MAX, &index, NULL) == 0) {
-        const char *path = kernel_find_nvidia_module(index);
+        const char *settings = view_read_text(view, "/etc/modprobe.d/nvidia.conf");
+        const char *path =
+            kernel_find_chosen_module(index, settings) ?: kernel_find_nvidia_module(index);
 
         module.index = index;
         module.listed = !path || *path == '/' ? path : path_join(dir, path);

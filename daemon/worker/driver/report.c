@@ -94,6 +94,10 @@ static const char *probe_key(struct subject *subject, const struct driver_report
         buffer_printf(&key, " %s=vanished", *bus_id);
     ARRAY_FOR_EACH (node, report->nodes.found)
         buffer_printf(&key, " %s=%ju:%d", node->path, (uintmax_t)node->stat.st_rdev, node->refusal);
+    ARRAY_FOR_EACH (xid, report->log.xids)
+        if (logged_xid_is_open(xid))
+            buffer_printf(&key, " xid%d@%s", xid->number, xid->last.bus_id);
+    buffer_printf(&key, " fallen:%s", strings_join(kernel_log_fallen(&report->log), ","));
     gpus_add_fingerprint(&key, subject->view);
     return pool_take(&key);
 }
@@ -177,7 +181,9 @@ static void report_merge_probe(struct driver_report *report)
         report->kernel_version = stated;
     report->level =
         level >= LEVEL(1, 0) && level < LEVEL(100, 0) ? (int)level : report->library.level;
-    report->gpus = report->of_caller ? gpus_of_process(findings) : gpus_of_machine(findings);
+    report->gpus = report->of_caller
+                       ? gpus_of_process(findings)
+                       : gpus_of_machine(findings, report->platform == PLATFORM_JETSON);
 }
 
 static void report_read_disk(struct subject *subject, struct driver_report *report)
@@ -206,6 +212,11 @@ static void report_finish(struct subject *subject, struct driver_report *report,
     report->fit = library_fit(&report->library, report->platform, report->module.version);
     if (report->tree.view && report->platform == PLATFORM_LINUX)
         report_read_disk(subject, report);
+
+    /* The log is part of a probe's key, which must be the same for all of the daemon's methods. */
+    if ((flags & DRIVER_WITH_LOG || subject->in_daemon) && report->platform == PLATFORM_LINUX &&
+        gpu_is_likely(report))
+        report->log = kernel_log_read(subject, &report->bus);
 
     report->flags = flags;
     report->pending = !report_probe(subject, report, flags);
@@ -331,6 +342,13 @@ int driver_reboot_pending(const struct driver_report *report)
     return version_compare(report->module.version, report->disk.next.info.version) != 0;
 }
 
+bool driver_reload_would_cure(const struct driver_report *report)
+{
+    return report->fit == FIT_NONE && report->module.loaded && !*report->tree.prefix &&
+           report->library.version &&
+           text_equal(report->disk.running.info.version, report->library.version);
+}
+
 int driver_probed_gpus(const struct driver_report *report)
 {
     const cJSON *devices = json_get(report->probe.report, "devices");
@@ -354,6 +372,9 @@ bool probe_failed(const struct driver_report *report)
 /* Nodes can be left over, so they count only where the bus cannot be seen. */
 bool gpu_is_likely(const struct driver_report *report)
 {
+    /* /dev/dxg serves the GPUs of every vendor. */
+    if (report->platform == PLATFORM_WSL2)
+        return report->library.object || !platform_wsl_lacks_nvidia(report->subject);
     return report->bus.gpus.count || report->module.loaded || report->platform != PLATFORM_LINUX ||
            (!report->bus.visible && nodes_find(&report->nodes, NODE_GPU));
 }

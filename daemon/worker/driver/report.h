@@ -7,6 +7,7 @@
 #include "driver/boot/choice.h"
 #include "driver/gpus.h"
 #include "driver/library.h"
+#include "driver/log.h"
 #include "driver/module.h"
 #include "driver/nodes.h"
 #include "driver/outcome.h"
@@ -36,6 +37,7 @@ enum driver_flags {
     DRIVER_LAUNCH = 1 << 3,    /* Have a caller's probe go on to run a kernel; see probe/tasks.h. */
     DRIVER_LIST_ONLY = 1 << 4, /* Spare cuInit where NVML can list a caller's GPUs: not_probed. */
     DRIVER_NO_GPU_FILES = 1 << 5, /* Leave the GPUs' files in /proc, which can hang. */
+    DRIVER_WITH_LOG = 1 << 6,     /* Read the kernel's log. The daemon always tries to. */
 };
 
 enum loss {
@@ -72,6 +74,7 @@ struct driver_report {
     struct disk_modules disk; /* Its paths are in the tree. */
     struct pci_bus bus;
     struct device_nodes nodes;
+    struct kernel_log log;
     struct driver_tree tree;
     struct driver_library library;
     struct driver_library nvml;
@@ -113,6 +116,9 @@ bool driver_is_usable(const struct driver_report *report);
 
 /* 1 if a reboot would load another version of the module, 0 if the same, -1 if unknown. */
 int driver_reboot_pending(const struct driver_report *report);
+
+/* Whether the module that modprobe would load now fits libcuda, where the loaded one does not. */
+bool driver_reload_would_cure(const struct driver_report *report);
 
 /* How many GPUs CUDA listed in the probe; -1 if it did not get that far. */
 int driver_probed_gpus(const struct driver_report *report);

@@ -96,6 +96,21 @@ const char *kernel_find_nvidia_module(const char *text)
     return NULL;
 }
 
+const char *kernel_find_chosen_module(const char *index, const char *settings)
+{
+    ARRAY_FOR_EACH (line, strings_split(settings, "\n")) {
+        const char *name = text_after(*line, "install nvidia modprobe -i ");
+        const char *file = name ? pool_printf("/%.*s.ko", (int)strcspn(name, " "), name) : NULL;
+        const char *at = file && index ? strstr(index, file) : NULL;
+
+        while (at && at > index && !strchr(" \n", at[-1]))
+            at--;
+        if (at)
+            return pool_strndup(at, strcspn(at, ": \n"));
+    }
+    return NULL;
+}
+
 int64_t kernel_boot_time(const char *text)
 {
     const char *line = text ? strstr(text, "\nbtime ") : NULL;

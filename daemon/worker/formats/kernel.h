@@ -22,6 +22,12 @@ int kernel_device_major(const char *text, const char *name);
  */
 const char *kernel_find_nvidia_module(const char *text);
 
+/*
+ * Debian can have the modules of several drivers installed, and says in the @settings of modprobe
+ * which is in use. Returns that one's path in the text @index of modules.dep, or NULL.
+ */
+const char *kernel_find_chosen_module(const char *index, const char *settings);
+
 /* From /proc/stat: when the machine booted, in seconds since 1970; or -1. */
 int64_t kernel_boot_time(const char *text);
 

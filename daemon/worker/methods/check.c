@@ -108,7 +108,8 @@ static int preflight_level(const struct preflight *preflight, int served)
 
 static struct verdict check_as_caller(struct findings *findings, const struct preflight *preflight)
 {
-    struct verdict verdict = verdict_of_caller(preflight->subject, preflight->driver_flags);
+    struct verdict verdict =
+        verdict_of_caller(preflight->subject, preflight->driver_flags | DRIVER_WITH_LOG);
     int level = preflight_level(preflight, verdict.driver->level);
 
     check_driver(findings, verdict);

@@ -1,6 +1,8 @@
 /* The method "driver": the machine's report as JSON. */
 #include "methods/driver.h"
 
+#include <string.h>
+
 #include "catalog/releases.h"
 #include "diagnose/next-boot.h"
 #include "driver/lost.h"
@@ -72,6 +74,32 @@ static void add_lost(cJSON *json, const struct driver_report *report)
     }
 }
 
+/* The lines themselves can name other users' processes, so they are left out. */
+static void add_log(cJSON *json, const struct kernel_log *log)
+{
+    if (!log->readable) {
+        cJSON_AddNullToObject(json, "kernel_log");
+        return;
+    }
+
+    cJSON *object = cJSON_AddObjectToObject(json, "kernel_log");
+
+    cJSON_AddBoolToObject(object, "complete", log->complete);
+    json_add_count(object, "malformed_lines", (int64_t)log->malformed);
+
+    cJSON *list = cJSON_AddArrayToObject(object, "xids");
+
+    ARRAY_FOR_EACH (xid, log->xids) {
+        cJSON *entry = json_push_object(list);
+
+        json_add_string(entry, "pci_bus_id", xid->last.bus_id);
+        json_add_count(entry, "xid", xid->number);
+        json_add_string(entry, "need", xid_need_name(xid->need));
+        json_add_count(entry, "count", (int64_t)xid->count);
+        cJSON_AddBoolToObject(entry, "recovered", xid->recovered);
+    }
+}
+
 static void add_next_boot(cJSON *json, const struct driver_report *report)
 {
     struct next_boot next = next_boot_judge(report);
@@ -134,6 +162,7 @@ cJSON *verdict_to_json(struct verdict verdict)
     add_bus(json, &report->bus);
     add_lost(json, report);
     add_next_boot(json, report);
+    add_log(json, &report->log);
     cJSON_AddItemToObject(json, "probe", outcome_to_json(&report->probe));
     json_add_string(json, "cause", verdict_cause(verdict));
     json_add_string(json, "message", verdict.finding ? verdict.finding->message : NULL);
@@ -141,13 +170,55 @@ cJSON *verdict_to_json(struct verdict verdict)
     return json;
 }
 
+static void add_holders(cJSON *json, const struct holders *holders)
+{
+    cJSON *list = cJSON_AddArrayToObject(json, "holders");
+
+    ARRAY_FOR_EACH (holder, holders->processes) {
+        cJSON *entry = json_push_object(list);
+
+        json_add_count(entry, "pid", holder->pid);
+        json_add_string(entry, "name", holder->name);
+        json_add_count(entry, "uid", holder->user);
+        json_add_string(entry, "unit", holder->owner.unit);
+        json_add_string(entry, "container", holder->owner.container);
+        json_add_strings(entry, "devices", holder->devices.items, holder->devices.count);
+    }
+    json_add_strings(json, "holding_modules", holders->modules.items, holders->modules.count);
+    json_add_count(json, "unseen_processes", (int64_t)holders->unseen);
+}
+
+/* A hung GPU is one reason to ask who holds it, so nothing that could wait for one is read. */
+static cJSON *driver_with_holders(struct call *call)
+{
+    struct holders holders;
+
+    if (call->subject->in_daemon)
+        return call_fail(call, ERROR_NOT_VISIBLE, "not_visible: the daemon sees no processes");
+
+    int r = holders_find(call->subject, &holders);
+
+    if (r < 0)
+        return call_fail(call, ERROR_INTERNAL, "cannot list the processes in /proc: %s",
+                         strerror(-r));
+
+    struct verdict verdict =
+        verdict_of_machine(call->subject, DRIVER_NO_PROBE | DRIVER_NO_GPU_FILES | DRIVER_WITH_LOG);
+    cJSON *json = verdict_to_json(verdict_offer_reload(verdict, &holders));
+
+    add_holders(json, &holders);
+    return json;
+}
+
 static cJSON *driver_run(struct call *call)
 {
-    return verdict_to_json(verdict_of_machine(call->subject, 0));
+    if (json_get_bool(call->params, "holders"))
+        return driver_with_holders(call);
+    return verdict_to_json(verdict_of_machine(call->subject, DRIVER_WITH_LOG));
 }
 
 const struct handler driver_handler = {
     /* Only the daemon remembers a probe, so "refresh" is for it to act on. */
-    .params = (const struct param[]){{"refresh", PARAM_BOOL}, {0}},
+    .params = (const struct param[]){{"refresh", PARAM_BOOL}, {"holders", PARAM_BOOL}, {0}},
     .run = driver_run,
 };

@@ -10,7 +10,7 @@ cJSON *verdict_to_json(struct verdict verdict);
 /* A scrape is a timer, whoever sends it: it lets a sleeping GPU sleep. */
 static inline struct verdict monitor_verdict(struct call *call)
 {
-    return verdict_of_machine(call->subject, DRIVER_NO_WAKE);
+    return verdict_of_machine(call->subject, DRIVER_NO_WAKE | DRIVER_WITH_LOG);
 }
 
 /* Returns -1 if the driver looks right, but neither files nor a probe list its GPUs. */

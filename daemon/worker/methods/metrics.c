@@ -3,7 +3,7 @@
  * series.
  *
  * A series is stored once for each host of a fleet, so their number is bounded whatever is
- * installed: a host with eight GPUs stays below 100.
+ * installed: a healthy host with eight GPUs stays below 100.
  */
 #include <inttypes.h>
 
@@ -15,6 +15,7 @@
 #include "resolve/resolve.h"
 
 #define SONAMES_PER_LIBRARY 4
+#define XID_SERIES_MAX 32
 
 /* A text in Prometheus' format, whose series are all gauges. */
 struct exposition {
@@ -244,6 +245,31 @@ static void add_gpus(struct exposition *out, struct gpus gpus)
             exposition_sample(out, METRIC_LABELS(gpu_label(gpu)), (int64_t)gpu->mig.count);
 }
 
+static void add_log(struct exposition *out, const struct kernel_log *log)
+{
+    size_t series = 0;
+
+    if (!log->readable)
+        return;
+    exposition_gauge(out, "kernel_log_complete",
+                     "Whether the kernel's log reaches back to the loading of the module.",
+                     log->complete);
+    exposition_family(out, "xids", "Xids in the log since the module was loaded, by their need.");
+    for (enum xid_need need = 0; need < XID_NEED_COUNT; need++)
+        exposition_sample(out, METRIC_LABELS({"need", xid_need_name(need)}),
+                          (int64_t)log->totals[need]);
+
+    exposition_family(out, "gpu_xids",
+                      "Those of a GPU that call for a reset, a reboot or service.");
+    ARRAY_FOR_EACH (xid, log->xids)
+        if (logged_xid_is_open(xid) && series++ < XID_SERIES_MAX)
+            exposition_sample(out,
+                              METRIC_LABELS({"pci_bus_id", xid->last.bus_id},
+                                            {"xid", pool_printf("%d", xid->number)},
+                                            {"need", xid_need_name(xid->need)}),
+                              (int64_t)xid->count);
+}
+
 static void add_probe(struct exposition *out, const struct outcome *probe)
 {
     if (probe->kind == OUTCOME_NONE)
@@ -295,6 +321,7 @@ static cJSON *metrics_run(struct call *call)
     add_missing_gpus(&out, report);
     if (driver_is_usable(report))
         add_gpus(&out, report->gpus);
+    add_log(&out, &report->log);
     add_probe(&out, &report->probe);
     add_libraries(&out, call);
     exposition_family(&out, "build_info", "The version of cudaq.");

@@ -150,7 +150,8 @@ int cuDeviceGetName(char *name, int size, int device)
 int cuDeviceGetUuid(unsigned char *uuid, int device)
 {
     ACT();
-    const char *text = setting("%d.uuid", device, 0) + strlen("GPU");
+    const char *text = setting("%d.uuid", device, 0);
+    text += *text == 'G' ? strlen("GPU") : 0;
     for (int i = 0; i < 16; i++, text += 2) {
         text += *text == '-';
         uuid[i] = (unsigned char)strtoul((char[]){text[0], text[1], 0}, NULL, 16);

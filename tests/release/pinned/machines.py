@@ -153,6 +153,7 @@ def wsl2(machine):
 @among(DRIVERS)
 def jetson(machine):
     write(machine / "etc/nv_tegra_release", "# R36 (release)\n")
+    write(machine / "sys/module/nvgpu/initstate", "live\n")
 
 
 @among(SOFTWARE)
