@@ -14,12 +14,17 @@ static const struct diff_rule rules[] = {
     {"*.@(uuid|pci_bus_id|minor|index|gpu_instance|compute_instance)", .ignored = true},
 
     /* These are prose, or follow from fields that are compared. */
-    {"*.@(message|meaning|output|fix|actions)", .ignored = true},
+    {"*.@(message|meaning|output|fix|actions|not_judged)", .ignored = true},
     {"@(ok|plan|judged|not_judged|packages.path|run.programs|run.*.by)", .ignored = true},
+
+    /* These tell how long a host has been up. */
+    {"driver.kernel_log.@(complete|malformed_lines|xids.count)", .ignored = true},
 
     {"driver.devices", .names = {"name"}},
     {"driver.devices.mig", .names = {"name"}, .if_empty = "no instances"},
     {"driver.pci_gpus", .names = {"device_id"}},
+    {"driver.lost_gpus", .names = {"reason"}},
+    {"driver.kernel_log.xids", .names = {"xid"}, .headline = "need"},
     {"@(frameworks|packages)", .names = {"name"}, .headline = "version"},
     {"compilers", .names = {"package", "name"}, .headline = "path"},
     {"?(*.)findings", .names = {"id"}, .headline = "severity"},

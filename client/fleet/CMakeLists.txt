@@ -25,7 +25,8 @@ endif()
 add_executable(cudaq-exporter exporter.c)
 target_link_libraries(cudaq-exporter PRIVATE client-static PkgConfig::microhttpd)
 
-add_executable(cudaq-fleet files.c fleet.c prometheus.c promql.c report.c series.c summary.c)
+add_executable(cudaq-fleet files.c fleet.c gpu-index.c prometheus.c promql.c report.c series.c
+               summary.c)
 target_link_libraries(cudaq-fleet PRIVATE fleet-hosts PkgConfig::curl)
 
 install(TARGETS cudaq-exporter cudaq-fleet COMPONENT http)

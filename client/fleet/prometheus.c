@@ -2,12 +2,16 @@
 
 #include <curl/curl.h>
 #include <string.h>
+#include <time.h>
 
 #include "build-config.h"
 #include "common/clock.h"
 
 #define REPLIES_MIB_MAX 64
 #define WARNINGS_MAX 10
+
+/* Without a start, a list of labels would search all that the server has ever stored. */
+#define LIST_SECONDS 600
 
 struct transfer {
     CURL *curl;
@@ -28,19 +32,25 @@ static size_t transfer_on_data(const char *data, UNUSED size_t one, size_t size,
     return size;
 }
 
+static const char *query_url(const struct endpoint *server, const char *label, const char *escaped)
+{
+    if (!label)
+        return pool_printf("%s/api/v1/query?%squery=%s", server->url, server->query, escaped);
+    return pool_printf("%s/api/v1/label/%s/values?%sstart=%lld&match%%5B%%5D=%s", server->url,
+                       label, server->query, (long long)time(NULL) - LIST_SECONDS, escaped);
+}
+
 /* No redirection is followed, so secrets go only to the server that was named. */
 static bool transfer_start(struct transfer *transfer, CURLM *multi, const struct exchange *exchange,
-                           const char *expression)
+                           const struct prometheus_query *query)
 {
     const struct endpoint *server = exchange->endpoint;
     CURL *curl = transfer->curl = curl_easy_init();
-    char *escaped = curl ? curl_easy_escape(curl, expression, 0) : NULL;
+    char *escaped = curl ? curl_easy_escape(curl, query->expression, 0) : NULL;
 
     if (!escaped)
         return false;
-    curl_easy_setopt(
-        curl, CURLOPT_URL,
-        pool_printf("%s/api/v1/query?%squery=%s", server->url, server->query, escaped));
+    curl_easy_setopt(curl, CURLOPT_URL, query_url(server, query->label, escaped));
     curl_free(escaped);
     ARRAY_FOR_EACH (header, server->headers) {
         struct curl_slist *longer = curl_slist_append(transfer->headers, *header);
@@ -111,11 +121,9 @@ static int transfer_refuse(const struct transfer *transfer, const struct endpoin
  * "isPartial"; Thanos, and Prometheus with remote reads, only warn, in words of their own. So each
  * warning counts, except the hints on style that Prometheus 2 sends among them.
  */
-static void reply_read_gaps(struct span reply, struct gaps *gaps)
+static void gaps_read(struct gaps *gaps, struct span is_partial, struct span warnings)
 {
-    gaps->partial |= span_equals(scan_member(reply, "isPartial"), "true");
-
-    struct span warnings = scan_member(reply, "warnings");
+    gaps->partial |= span_equals(is_partial, "true");
     for (struct scan_cursor at = {0}; scan_next(warnings, &at);) {
         const char *text = span_text(at.value);
 
@@ -128,11 +136,41 @@ static void reply_read_gaps(struct span reply, struct gaps *gaps)
     }
 }
 
+/* Returns the checked JSON of a reply that came whole, or else an absent value. */
+static struct span transfer_reply(struct transfer *transfer)
+{
+    struct span reply = {.size = transfer->body.size};
+
+    if (transfer->code != CURLE_OK)
+        return (struct span){0};
+    reply.data = pool_take(&transfer->body);
+    return scan_check(&reply, JSON_DEPTH_MAX) < 0 ? (struct span){0} : reply;
+}
+
+/* Returns whether @reply has a result for @query. */
+static bool query_read_reply(struct prometheus_query *query, struct span reply, struct gaps *gaps)
+{
+    struct span status, data, is_partial, warnings;
+
+    MEMBERS_FIND(reply, {"status", &status}, {"data", &data}, {"isPartial", &is_partial},
+                 {"warnings", &warnings});
+    query->result = query->label ? data : scan_member(data, "result");
+    if (!scan_string_is(status, "success") || span_type(query->result) != '[')
+        return false;
+    gaps_read(gaps, is_partial, warnings);
+    return true;
+}
+
 static int transfer_read(struct transfer *transfer, const struct exchange *exchange,
-                         struct span *samples)
+                         struct prometheus_query *query)
 {
     const struct endpoint *server = exchange->endpoint;
+    struct span reply = transfer_reply(transfer);
 
+    if (query_read_reply(query, reply, exchange->gaps))
+        return EXIT_YES;
+    if (query->label)
+        return EXIT_NO_ANSWER;
     if (*transfer->received > (size_t)REPLIES_MIB_MAX << 20)
         return cli_fail(EXIT_NO_ANSWER,
                         "the replies of %s are over the limit of %d MiB; use --match",
@@ -140,17 +178,7 @@ static int transfer_read(struct transfer *transfer, const struct exchange *excha
     if (transfer->code != CURLE_OK)
         return cli_fail(EXIT_NO_ANSWER, "cannot ask %s: %s", server->shown,
                         *transfer->error ? transfer->error : curl_easy_strerror(transfer->code));
-
-    struct span reply = {.size = transfer->body.size};
-    reply.data = pool_take(&transfer->body);
-    if (scan_check(&reply, JSON_DEPTH_MAX) < 0)
-        return transfer_refuse(transfer, server, (struct span){0});
-
-    *samples = scan_member(scan_member(reply, "data"), "result");
-    if (!text_equal(member_text(reply, "status"), "success") || span_type(*samples) != '[')
-        return transfer_refuse(transfer, server, reply);
-    reply_read_gaps(reply, exchange->gaps);
-    return EXIT_YES;
+    return transfer_refuse(transfer, server, reply);
 }
 
 int prometheus_ask(const struct exchange *exchange, struct prometheus_query *queries, size_t count)
@@ -166,7 +194,7 @@ int prometheus_ask(const struct exchange *exchange, struct prometheus_query *que
     bool started = multi;
     for (size_t i = 0; started && i < count; i++) {
         transfers[i].received = &received;
-        started = transfer_start(&transfers[i], multi, exchange, queries[i].expression);
+        started = transfer_start(&transfers[i], multi, exchange, &queries[i]);
     }
     if (!started || !transfers_finish(multi))
         status =
@@ -174,7 +202,7 @@ int prometheus_ask(const struct exchange *exchange, struct prometheus_query *que
 
     for (size_t i = 0; i < count; i++) {
         if (status == EXIT_YES)
-            status = transfer_read(&transfers[i], exchange, &queries[i].samples);
+            status = transfer_read(&transfers[i], exchange, &queries[i]);
         curl_multi_remove_handle(multi, transfers[i].curl);
         curl_easy_cleanup(transfers[i].curl);
         curl_slist_free_all(transfers[i].headers);

@@ -3,13 +3,14 @@
  *
  * The time goes into the series that the server must read, whatever it returns of them. So a first
  * round reads seven or eight for each host, and takes what is wrong from series that only such
- * hosts have. A second asks what is still open, of those hosts alone.
+ * hosts have. A second asks what is still open, of those hosts alone. The GPUs are read last, and
+ * only for hosts where a workload depends on them.
  */
 #include "client/fleet/series.h"
 
 #include <limits.h>
 
-#include "client/fleet/prometheus.h"
+#include "client/fleet/gpu-index.h"
 #include "client/fleet/promql.h"
 #include "common/clock.h"
 
@@ -111,15 +112,10 @@ static bool host_lacks_state(UNUSED struct survey *survey, const struct host *ho
     return host->state == unknown_state;
 }
 
-static bool survey_needs_gpus(const struct survey *survey)
-{
-    return survey->assessor.workload && workload_depends_on_gpus(survey->assessor.workload);
-}
-
 /* The versions alone mostly tell whether a host can run the workload. */
 static bool host_needs_gpus(struct survey *survey, const struct host *host)
 {
-    return survey_needs_gpus(survey) && !host->silence && !host->gpu_kinds.count &&
+    return !host->silence && !host->gpu_kinds.count &&
            assessor_assess(&survey->assessor, host)->ability == ABILITY_UNKNOWN;
 }
 
@@ -127,7 +123,6 @@ struct fact {
     const char *expression; /* A template for promql_fill(). */
     void (*read)(struct host *host, const struct sample *sample);
     enum silence silence; /* Unless stale, it counts only for a host that gave no versions. */
-    bool of_gpus;         /* It is asked only for a workload that depends on them. */
     bool names_jobs;      /* In place of hosts. */
 
     /* These narrow the query to some of the jobs or hosts. */
@@ -149,8 +144,6 @@ static const struct fact first_round[] = {
      "$M})",
      .read = read_next_boot},
     {"max by ($H) (cudaq_next_kernel_lacks_module{$M} == 1)", .read = read_lacks_module},
-    {"max by ($H, compute_capability, brand) (cudaq_usable_gpus_by_kind{$M})", .read = read_gpu,
-     .of_gpus = true},
     {"time() - max by ($H) (cudaq_written_timestamp_seconds{$M}) > $A", .silence = SILENCE_STALE},
     {"max by ($H) (last_over_time(cudaq_up{$M}[$Ls]))", .silence = SILENCE_GONE},
     {"max by (job) (up{$M} == 0)", .names_jobs = true},
@@ -165,9 +158,6 @@ static const struct fact second_round[] = {
     /* This query finds the state on a server that drops cudaq_driver_cause_info. */
     {"max by ($H, state) (cudaq_driver_state{state!~'ok|not_probed', $M} == 1)", .read = read_state,
      .of_hosts = host_lacks_state},
-    /* The first release has no series by kind, but one for each GPU. */
-    {"max by ($H, compute_capability, name) (cudaq_gpu_info{$M})", .read = read_gpu,
-     .of_hosts = host_needs_gpus},
 };
 
 /* Returns one more matcher for @fact, which may be empty, or NULL if there is nothing to ask. */
@@ -175,8 +165,6 @@ static const char *survey_select(struct survey *survey, const struct fact *fact)
 {
     struct strings names = {0};
 
-    if (fact->of_gpus && !survey_needs_gpus(survey))
-        return NULL;
     if (fact->of_ailing_jobs)
         return promql_narrow("job", survey->ailing_jobs, SELECTION_SIZE_MAX / 3);
     if (!fact->of_hosts)
@@ -189,7 +177,10 @@ static const char *survey_select(struct survey *survey, const struct fact *fact)
 
 static int survey_read(struct survey *survey, const struct fact *fact, struct span result)
 {
-    struct sample sample = {scan_member(result, "metric"), scan_member(result, "value")};
+    struct sample sample;
+
+    MEMBERS_FIND(result, {"metric", &sample.labels}, {"value", &sample.pair});
+
     const char *label = fact->names_jobs ? "job" : promql_host_label(survey->local);
     const char *name = member_text(sample.labels, label);
 
@@ -224,9 +215,40 @@ static int survey_ask(struct survey *survey, const struct fact *facts, size_t co
 
     int status = prometheus_ask(&survey->exchange, queries, asked.count);
     for (size_t i = 0; i < asked.count; i++)
-        for (struct scan_cursor at = {0}; status == EXIT_YES && scan_next(queries[i].samples, &at);)
+        for (struct scan_cursor at = {0}; status == EXIT_YES && scan_next(queries[i].result, &at);)
             status = survey_read(survey, asked.items[i], at.value);
     return status;
+}
+
+/* The index is worth its two round trips only if the hosts are too many to be named in a query. */
+static int survey_ask_gpus(struct survey *survey, const char *metric, struct strings labels)
+{
+    struct fact fact = {pool_printf("max by ($H, %s) (%s{$M})", strings_join(labels, ", "), metric),
+                        .read = read_gpu, .of_hosts = host_needs_gpus};
+
+    if (!labels.count)
+        return EXIT_YES;
+    if (text_equal(survey_select(survey, &fact), ""))
+        hosts_read_gpu_index(survey->hosts, &survey->exchange, survey->local, metric, labels);
+    return survey_ask(survey, &fact, 1);
+}
+
+/* The first release has no series by kind. It has one for each GPU, with a name and no brand. */
+static int survey_ask_workload(struct survey *survey)
+{
+    struct gpu_needs needs = workload_gpu_needs(survey->assessor.workload);
+    struct strings by_kind = {0}, by_gpu = {0};
+
+    if (needs.capability) {
+        ARRAY_PUSH(by_kind, "compute_capability");
+        ARRAY_PUSH(by_gpu, "compute_capability");
+    }
+    if (needs.brand || needs.market)
+        ARRAY_PUSH(by_kind, "brand");
+    if (needs.market)
+        ARRAY_PUSH(by_gpu, "name");
+    return survey_ask_gpus(survey, "cudaq_usable_gpus_by_kind", by_kind)
+               ?: survey_ask_gpus(survey, "cudaq_gpu_info", by_gpu);
 }
 
 int hosts_read_series(struct hosts *hosts, const struct endpoint *endpoint, const cJSON *local,
@@ -247,5 +269,6 @@ int hosts_read_series(struct hosts *hosts, const struct endpoint *endpoint, cons
     if (!hosts->all.count)
         return cli_fail(EXIT_NO_ANSWER, "the server has no cudaq metrics%s",
                         given ? " that match" : "; does it scrape any host?");
-    return survey_ask(&survey, second_round, LENGTH(second_round));
+    status = survey_ask(&survey, second_round, LENGTH(second_round));
+    return status == EXIT_YES && workload ? survey_ask_workload(&survey) : status;
 }

@@ -17,13 +17,15 @@ const char *workload_require(struct workload *workload, const char *text)
     return fault;
 }
 
-bool workload_depends_on_gpus(const struct workload *workload)
+struct gpu_needs workload_gpu_needs(const struct workload *workload)
 {
-    ARRAY_FOR_EACH (requirement, workload->requirements)
-        if (require_mentions(&requirement->expression, REQUIRE_ARCH) ||
-            require_mentions(&requirement->expression, REQUIRE_BRAND))
-            return true;
-    return false;
+    struct gpu_needs needs = {0};
+
+    ARRAY_FOR_EACH (requirement, workload->requirements) {
+        needs.capability |= require_mentions(&requirement->expression, REQUIRE_ARCH);
+        needs.brand |= require_mentions(&requirement->expression, REQUIRE_BRAND);
+    }
+    return needs;
 }
 
 static void assessment_add(struct assessment *assessment, enum ability ability, const char *reason)

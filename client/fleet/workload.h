@@ -34,6 +34,13 @@ struct assessor {
 /* Adds the expression @text. Returns NULL, or what is wrong with it. */
 const char *workload_require(struct workload *workload, const char *text);
 
-bool workload_depends_on_gpus(const struct workload *workload);
+/* The facts of a GPU that can matter to a workload. */
+struct gpu_needs {
+    bool capability;
+    bool brand;
+    bool market; /* Whether it is for data centers, which its brand or its name tells. */
+};
+
+struct gpu_needs workload_gpu_needs(const struct workload *workload);
 
 const struct assessment *assessor_assess(struct assessor *assessor, const struct host *host);

@@ -27,7 +27,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         parameters = urllib.parse.parse_qsl(self.path.partition("?")[2])
         self.server.requests.append((parameters, self.headers))
         reply = self.server.reply
-        status, body = reply(dict(parameters)["query"]) if callable(reply) else reply
+        status, body = reply(dict(parameters).get("query")) if callable(reply) else reply
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
@@ -119,6 +119,21 @@ def test_a_partial_answer_is_no_all_clear(cudaq, proxy, more, warnings):
     assert (summary["hosts"], summary.get("partial", False)) == (1, partial)
     assert summary.get("warnings") == warnings
     assert ("answer is partial" in cudaq("fleet", *args, status=int(partial)).stdout) == partial
+
+
+def test_a_proxy_that_passes_only_queries(cudaq, proxy):
+    def reply(query):
+        labels = {"driver_info": {}, "by_kind": {"compute_capability": "9.0"}}
+        return (404, b"") if not query else (200, {"status": "success", "data": {"result": [
+            {"metric": {"instance": f"gpu{number}", **labels[name]}}
+            for name in labels if name in query for number in range(500)]}})
+
+    proxy.reply = reply
+    proxy.start()
+    done = cudaq("fleet", "--prometheus", f"http://{proxy.address}", "--require", "arch>=9",
+                 status=0)
+    assert "can run it: 500 of 500" in done.stdout and done.stderr == ""
+    assert ("/api/v1/label/compute_capability/values", None) in proxy.seen
 
 
 def test_a_real_server_that_has_lost_a_store(cudaq, proxy, tmp):

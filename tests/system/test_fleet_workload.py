@@ -103,13 +103,14 @@ def series(cuda, driver, *devices):
         for arch, brand in set(devices))
 
 
-def test_random_expressions_on_every_kind_of_host(cudaq, tmp):
+def test_random_expressions_on_a_fleet_too_large_to_name(cudaq, tmp):
+    """Prometheus is then asked through its index, and for the series of mixed hosts alone."""
     chance, hosts = random.Random(1), {}
     for number, (cuda, driver, arch, brand) in enumerate(itertools.product(
             [*VALUES["cuda"], None], VALUES["driver"], [*VALUES["arch"], None],
             [*VALUES["brand"], None])):
         other = (arch and chance.choice(VALUES["arch"]), brand)
-        hosts[f"gpu{number}"] = (cuda, driver, (arch, brand), other)
+        hosts[f"{number}.{'x' * 60}"] = (cuda, driver, (arch, brand), other)
     for name, facts in hosts.items():
         write(tmp / "hosts" / name, answer(*facts))
 
@@ -127,3 +128,4 @@ def test_random_expressions_on_every_kind_of_host(cudaq, tmp):
                 found = abilities(cudaq.json("fleet", *source, "--require", text))
                 assert {name: ["cannot_run", "cannot_tell", None].index(found.get(name, [None])[0])
                         for name in hosts} == wanted, text
+        assert 'handler="/api/v1/label/:name/values"' in server.request("/metrics").text
