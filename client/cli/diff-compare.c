@@ -163,6 +163,10 @@ static void compare_members(struct comparison *comparison, struct place place,
                 groups_add(&members, member->string, side, member);
         }
     }
+    if (place.rule->may_be_unread && has_object[0] != has_object[1]) {
+        add_not_compared(comparison, place.field);
+        return;
+    }
     ARRAY_FOR_EACH (each, members.all) {
         const struct group *member = *each;
         const char *field = name_extend(place.field, member->label);

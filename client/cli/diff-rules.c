@@ -23,6 +23,7 @@ static const struct diff_rule rules[] = {
     {"driver.devices", .names = {"name"}},
     {"driver.devices.mig", .names = {"name"}, .if_empty = "no instances"},
     {"driver.pci_gpus", .names = {"device_id"}},
+    {"driver.kernel_log", .may_be_unread = true},
     {"driver.lost_gpus", .names = {"reason"}},
     {"driver.kernel_log.xids", .names = {"xid"}, .headline = "need"},
     {"@(frameworks|packages)", .names = {"name"}, .headline = "version"},

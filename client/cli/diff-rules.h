@@ -10,6 +10,7 @@ struct diff_rule {
     bool ignored;
     bool since_first_release; /* The first release did not record it, or not in this way. */
     bool is_open;             /* An object in which a missing key means "none", not "unknown". */
+    bool may_be_unread;       /* An object that is null where its user could not read it. */
     bool only_first;          /* A list of which only the first entry counts. */
 
     /* These are for a list, whose entries are paired by name and never by position. */

@@ -43,13 +43,13 @@ static void host_read_boot(struct host *host, struct span verdict, struct span n
 static void host_read_answer(struct host *host, struct span answer)
 {
     struct span cause, kernel, library, cuda, on_disk, next_kernel, next_boot, pending;
-    struct span bus, devices, lost;
+    struct span bus, devices, lost, log;
 
     MEMBERS_FIND(answer, {"cause", &cause}, {"kernel_version", &kernel},
                  {"library_version", &library}, {"cuda_version", &cuda}, {"disk_version", &on_disk},
                  {"next_kernel", &next_kernel}, {"next_boot", &next_boot},
                  {"reboot_pending", &pending}, {"pci_gpus", &bus}, {"devices", &devices},
-                 {"lost_gpus", &lost});
+                 {"lost_gpus", &lost}, {"kernel_log", &log});
     host->cause = span_text(cause);
     host->kernel_version = span_text(kernel);
     host->library_version = span_text(library);
@@ -59,6 +59,10 @@ static void host_read_answer(struct host *host, struct span answer)
     host_read_gpus(host, bus, devices);
     for (struct scan_cursor gpu = {0}; scan_next(lost, &gpu);)
         host_add_lost_gpu(host, gpu.value);
+
+    struct span xids = scan_member(log, "xids");
+    for (struct scan_cursor xid = {0}; scan_next(xids, &xid);)
+        host_add_xid(host, xid.value);
 }
 
 static enum silence host_refuse(struct host *host, const char *flaw)

@@ -1,10 +1,12 @@
 #include "client/fleet/hosts.h"
 
+#include <limits.h>
 #include <string.h>
 
 /* A host with more kinds of GPU than this has one unknown kind in place of the rest. */
 #define GPU_KINDS_MAX 16
 #define LOST_GPUS_MAX 256
+#define XIDS_MAX 32
 
 const struct silence_words silence_words[SILENCE_COUNT] = {
     [SILENCE_GONE] = {"gone", "its metrics have stopped"},
@@ -80,6 +82,35 @@ void host_add_lost_gpu(struct host *host, struct span description)
             return;
     ARRAY_PUSH(host->lost_gpus, gpu);
     qsort(host->lost_gpus.items, host->lost_gpus.count, sizeof(gpu), compare_bus_ids);
+}
+
+static int compare_xids(const void *a, const void *b)
+{
+    const struct open_xid *first = a, *second = b;
+
+    return strcmp(first->bus_id, second->bus_id) ?: first->number - second->number;
+}
+
+/* The Xid is a number in a saved answer, and a string in a label. */
+void host_add_xid(struct host *host, struct span description)
+{
+    struct span bus_id, digits, need, recovered;
+    uint64_t number;
+
+    MEMBERS_FIND(description, {"pci_bus_id", &bus_id}, {"xid", &digits}, {"need", &need},
+                 {"recovered", &recovered});
+    if (!digits.data || host->xids.count == XIDS_MAX || span_equals(recovered, "true") ||
+        !strings_contain(STRINGS("reset", "reboot", "service"), span_text(need) ?: "") ||
+        text_to_number(span_text(digits) ?: pool_strndup(digits.data, digits.size), INT_MAX,
+                       &number) < 0)
+        return;
+
+    struct open_xid xid = {span_text(bus_id) ?: "unknown", (int)number, span_text(need)};
+    ARRAY_FOR_EACH (known, host->xids)
+        if (compare_xids(known, &xid) == 0)
+            return;
+    ARRAY_PUSH(host->xids, xid);
+    qsort(host->xids.items, host->xids.count, sizeof(xid), compare_xids);
 }
 
 /* A verdict that this release does not know is taken as unknown. */

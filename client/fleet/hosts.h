@@ -35,6 +35,13 @@ struct lost_gpu {
     const char *reason;
 };
 
+/* An Xid that calls for a reset, a reboot or service. */
+struct open_xid {
+    const char *bus_id;
+    int number;
+    const char *need;
+};
+
 /* The verdicts on the next boot. Of several, the one listed last is reported. */
 enum boot_verdict {
     BOOT_NO_FAULT,
@@ -67,6 +74,7 @@ struct host {
     const char *next_version;         /* Of the module that a reboot would load. */
     struct boot_report next_boot;
     ARRAY(struct lost_gpu) lost_gpus; /* In the order of their bus ids. */
+    ARRAY(struct open_xid) xids;      /* Likewise. */
     int unusable_gpus;
     int set_aside_gpus;
     bool reboot_pending;
@@ -105,6 +113,7 @@ bool host_state_is_broken(const struct host *host);
  */
 void host_add_gpu(struct host *host, struct span description);
 void host_add_lost_gpu(struct host *host, struct span description);
+void host_add_xid(struct host *host, struct span description);
 void host_add_next_boot(struct host *host, struct span description);
 
 /* The first release gave no verdict, and only told that the newest @kernel has no module. */

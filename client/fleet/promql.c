@@ -12,7 +12,7 @@
 static bool label_is_ours(const char *label)
 {
     return strings_contain(STRINGS("kernel_version", "library_version", "cuda_version", "flavor",
-                                   "state", "cause", "verdict", "boot_loader", "pci_bus_id",
+                                   "state", "cause", "verdict", "boot_loader", "pci_bus_id", "xid",
                                    "compute_capability"),
                            label);
 }

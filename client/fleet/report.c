@@ -56,6 +56,17 @@ static const char *describe_broken(const cJSON *entry)
     return parts.count ? strings_join(parts, "; ") : "lost a GPU";
 }
 
+static const char *describe_xids(const cJSON *entry)
+{
+    struct strings parts = {0};
+
+    JSON_FOR_EACH (xid, json_get(entry, "xids"))
+        ARRAY_PUSH(parts,
+                   pool_printf("Xid %d on %s (%s)", (int)json_get_integer(xid, "xid", 0),
+                               json_get_string(xid, "pci_bus_id"), json_get_string(xid, "need")));
+    return strings_join(parts, ", ");
+}
+
 static const char *describe_next_boot(const cJSON *entry)
 {
     const char *kernel = json_get_string(entry, "next_kernel");
@@ -155,6 +166,7 @@ int report_print(const struct invocation *invocation, const cJSON *summary, stru
         {"broken", "Broken", STYLE_BAD, describe_broken},
         {"silent", "Silent", STYLE_BAD, describe_silent},
         {"skipped", "Skipped files", STYLE_BAD, describe_reason, true},
+        {"logged_xids", "Xids that call for action", STYLE_WARNING, describe_xids},
         {"unsafe_to_reboot", "Unsafe to reboot", STYLE_BAD, describe_next_boot},
         {"reboot_pending", "Awaiting a reboot", STYLE_WARNING, describe_reboot},
         {"below_minimum", pool_printf("Below %s", version_in(summary, "min_driver")), STYLE_WARNING,

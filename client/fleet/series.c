@@ -86,6 +86,11 @@ static void read_lost_gpu(struct host *host, const struct sample *sample)
     host_add_lost_gpu(host, sample->labels);
 }
 
+static void read_xid(struct host *host, const struct sample *sample)
+{
+    host_add_xid(host, sample->labels);
+}
+
 static void read_next_boot(struct host *host, const struct sample *sample)
 {
     host_add_next_boot(host, sample->labels);
@@ -139,6 +144,7 @@ static const struct fact first_round[] = {
     {"max by ($H) (cudaq_unusable_gpus{$M} > 0)", .read = read_unusable_gpus},
     {"max by ($H, version) (cudaq_next_module_info{$M})", .read = read_next_version},
     {"max by ($H, pci_bus_id, reason) (cudaq_lost_gpu_info{$M})", .read = read_lost_gpu},
+    {"max by ($H, pci_bus_id, xid, need) (cudaq_gpu_xids{$M})", .read = read_xid},
     {"sum by ($H) (max by ($H, reason) (cudaq_set_aside_gpus{$M}))", .read = read_set_aside},
     {"max by ($H, verdict, cause, kernel) (cudaq_next_boot_info{verdict=~'unknown|at_risk|fails', "
      "$M})",

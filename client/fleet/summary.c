@@ -83,6 +83,19 @@ static void add_broken(cJSON *summary, const struct host *host)
     }
 }
 
+static void add_xids(cJSON *summary, const struct host *host)
+{
+    cJSON *list = cJSON_AddArrayToObject(list_add_host(summary, "logged_xids", host), "xids");
+
+    ARRAY_FOR_EACH (xid, host->xids) {
+        cJSON *item = json_push_object(list);
+
+        json_add_string(item, "pci_bus_id", xid->bus_id);
+        json_add_count(item, "xid", xid->number);
+        json_add_string(item, "need", xid->need);
+    }
+}
+
 static void add_next_boot(cJSON *summary, const struct host *host)
 {
     const struct boot_report *next = &host->next_boot;
@@ -113,6 +126,8 @@ static void add_host(cJSON *summary, const struct host *host, const char *minimu
     if (host_state_is_broken(host) || host_lost_gpus(host) ||
         (state_is_usable(host->state) && host->unusable_gpus))
         add_broken(summary, host);
+    if (host->xids.count)
+        add_xids(summary, host);
     if (host->next_boot.verdict)
         add_next_boot(summary, host);
     if (host->set_aside_gpus)
@@ -192,8 +207,8 @@ size_t summary_count_ailing(const cJSON *summary)
 {
     struct map named = {0};
 
-    ARRAY_FOR_EACH (list, STRINGS("broken", "silent", "unsafe_to_reboot", "reboot_pending",
-                                  "below_minimum", "cannot_run", "cannot_tell"))
+    ARRAY_FOR_EACH (list, STRINGS("broken", "silent", "logged_xids", "unsafe_to_reboot",
+                                  "reboot_pending", "below_minimum", "cannot_run", "cannot_tell"))
         JSON_FOR_EACH (entry, json_get(summary, *list))
             map_put(&named, json_get_string(entry, "host"), entry);
     return named.count;

@@ -102,6 +102,22 @@ def test_one_gpu_unlike_the_others(cudaq, machine, diff):
     assert diff(plain, odd) == {f"{name}.mig": (None, "no instances (1), none (2)")}
 
 
+def test_the_same_fault_in_another_slot_is_no_difference(cudaq, tmp, diff):
+    def result(name, buses, times):
+        gpus = [Gpu(f"0000:{bus}:00.0", minor=minor) for minor, bus in enumerate(buses)]
+        tree = DriverTree(tmp / f"{name}.d", gpus).install()
+        tree.fall_off_bus(gpus[0].bus_id)
+        if times is not None:
+            tree.log(*[f"NVRM: Xid (PCI:0000:{buses[1]}:00): 119, pid={times}, Timeout"] * times)
+        return cudaq.json("doctor", root=tree.root)
+
+    first = result("a", ["3b", "5e"], 1)
+    assert diff(first, result("b", ["a1", "9f"], 3)) == {}
+    assert diff(first, result("c", ["3b", "5e"], 0)) == {
+        "driver.kernel_log.xids[119]": ("reset", None), "findings[xid-logged]": ("warning", None)}
+    assert list(diff(first, result("d", ["3b", "5e"], None))) == ["findings[xid-logged]"]
+
+
 def test_watched_runs_differ_in_what_they_loaded(cudaq, tmp, diff):
     def run(name):
         library = elf.compile_library(tmp / f"{name}.d/libcudart.so.12", "", "libcudart.so.12")

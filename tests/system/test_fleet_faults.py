@@ -19,7 +19,15 @@ def new_kernel(tree, version, default=None):
         Grub(tree).write(NEW, OLD, default=default)
 
 
+def log_xids(tree, *lines):
+    tree.log(*(f"NVRM: Xid (PCI:{SECOND[:-2]}): {line}" for line in lines))
+
+
 HOSTS = {
+    "xids": lambda tree: log_xids(tree, "119, Timeout", "31, MMU Fault", "64, Remapping failed"),
+    "bad-program": lambda tree: log_xids(tree, "31, MMU Fault", "9999, New"),
+    "recovered": lambda tree: log_xids(tree, "119, Timeout", "154, GPU recovery action changed "
+                                       "from 0x1 (GPU Reset Required) to 0x0 (None)"),
     "healthy": lambda tree: None,
     "no-next-module": lambda tree: new_kernel(tree, None, "0"),
     "pinned": lambda tree: new_kernel(tree, None, "1>2"),
@@ -48,8 +56,8 @@ def test_both_sources_tell_the_same(cudaq, machine, tmp):
     with fleet.sources() as (files, server):
         summary = cudaq.json("fleet", *files, status=1)
         assert cudaq.json("fleet", *server, status=1) == summary
-        calm = 'instance=~"healthy|pinned|no-loader|xen|function|excluded"'
-        assert cudaq.json("fleet", *server, "--match", calm, status=0)["hosts"] == 6
+        calm = 'instance=~"healthy|pinned|no-loader|xen|function|excluded|bad.*|recovered"'
+        assert cudaq.json("fleet", *server, "--match", calm, status=0)["hosts"] == 8
 
     assert [entry["host"] for entry in summary["set_aside"]] == ["excluded", "function", "xen"]
     assert summary["broken"][-1] == {
@@ -64,11 +72,14 @@ Broken (5)
   off-bus      lost 0000:11:00.0 (off-bus), 0000:12:00.0 (off-bus)
   removed      lost 0000:11:00.0 (removed)
 
+Xids that call for action (1)
+  xids  Xid 64 on 0000:11:00.0 (reset), Xid 119 on 0000:11:00.0 (reset)
+
 Unsafe to reboot (2)
   deleted         fails (next-kernel-lacks-module): kernel {OLD}
   no-next-module  fails (next-kernel-lacks-module): kernel {NEW}
 
 Hosts with GPUs set aside: 3
 Hosts whose next boot could not be judged: 1
-Hosts that need attention: 7 of 13
+Hosts that need attention: 8 of 16
 """
