@@ -39,7 +39,7 @@ void pool_set_limit(size_t limit, void (*on_limit)(size_t limit))
     budget.on_limit = on_limit;
 }
 
-static _Noreturn void pool_exhausted(void)
+_Noreturn void pool_exhausted(void)
 {
     fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
     _exit(3);

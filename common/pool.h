@@ -11,6 +11,9 @@
 
 #define POOL_RESULT __attribute__((returns_nonnull))
 
+/* Ends the process as the pool does, for memory that was to come from elsewhere. */
+_Noreturn void pool_exhausted(void);
+
 /* Returns @size zeroed bytes. */
 POOL_RESULT void *pool_alloc(size_t size);
 #define POOL_NEW(type) ((type *)pool_alloc(sizeof(type)))

@@ -5,7 +5,14 @@
 #include <limits.h>
 #include <string.h>
 
-#define LINKS_MAX 40 /* As in the kernel. */
+int tree_note_exhaustion(struct tree *tree, const char *path, int error)
+{
+    if (!tree->faults.exhausted_path) {
+        tree->faults.exhausted_path = pool_strdup(path);
+        tree->faults.exhausted_error = error;
+    }
+    return error;
+}
 
 int tree_note_error(struct tree *tree, const char *path, int error)
 {
@@ -25,11 +32,7 @@ int tree_note_error(struct tree *tree, const char *path, int error)
     case EMFILE:
     case ENFILE:
     case ENOMEM:
-        if (!tree->faults.exhausted_path) {
-            tree->faults.exhausted_path = pool_strdup(path);
-            tree->faults.exhausted_error = error;
-        }
-        return error;
+        return tree_note_exhaustion(tree, path, error);
     default:
         footprint_spoil(tree->footprint);
         return error;
@@ -68,8 +71,24 @@ int node_enter(struct tree *tree, struct node *directory)
     return fd;
 }
 
+struct node *node_backend(struct node *node)
+{
+    while (node->origin)
+        node = node->origin;
+    return node;
+}
+
 static int node_read(struct tree *tree, struct node *node)
 {
+    if (node->parent->made)
+        return -ENOENT;
+    if (node->parent->origin) {
+        node->origin = node_child(tree, node->parent->origin, node->name);
+        node->stat = node->origin->stat;
+        node->target = node->origin->target;
+        return node->origin->error;
+    }
+
     int dir_fd = node_enter(tree, node->parent);
 
     if (dir_fd < 0)
@@ -94,7 +113,7 @@ static int node_read(struct tree *tree, struct node *node)
     return 0;
 }
 
-static struct node *node_child(struct tree *tree, struct node *directory, const char *name)
+struct node *node_child(struct tree *tree, struct node *directory, const char *name)
 {
     struct node *node = map_get(&directory->children, name);
 

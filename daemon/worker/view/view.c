@@ -103,6 +103,8 @@ int view_access(struct view *view, const char *path, int mode)
 
     if (r < 0)
         return r;
+    if ((node = node_backend(node))->made)
+        return mode & X_OK && !(node->stat.st_mode & 0111) ? -EACCES : 0;
 
     int dir_fd = node_enter(view->tree, node->parent ? node->parent : node);
     if (dir_fd < 0)
@@ -115,7 +117,7 @@ bool view_is_noexec(struct view *view, const char *path)
     struct node *node;
     struct statvfs mount;
 
-    return view_find_directory(view, path, &node) == 0 &&
+    return view_find_directory(view, path, &node) == 0 && !(node = node_backend(node))->made &&
            fstatvfs(node_enter(view->tree, node), &mount) == 0 && mount.f_flag & ST_NOEXEC;
 }
 
@@ -129,6 +131,10 @@ int view_open(struct view *view, const char *path)
         return r;
     if (!S_ISREG(node->stat.st_mode))
         return S_ISDIR(node->stat.st_mode) ? -EISDIR : -ENODEV;
+    if ((node = node_backend(node))->made) {
+        r = node->content->open(node->content);
+        return r < 0 ? tree_note_exhaustion(view->tree, path, r) : r;
+    }
 
     int dir_fd = node_enter(view->tree, node->parent);
     if (dir_fd < 0)
@@ -193,6 +199,34 @@ static int node_list(struct tree *tree, struct node *directory)
     return r;
 }
 
+/* Sets *@names to the entries of @directory, whatever its backend is. */
+static int node_names(struct tree *tree, struct node *directory, struct strings *names)
+{
+    struct strings below = {0};
+    int r = 0;
+
+    if (directory->origin)
+        r = node_names(tree, directory->origin, &below);
+    else if (!directory->made && (directory->listed || (r = node_list(tree, directory)) == 0))
+        below = directory->names;
+    if (!directory->put_names.count) {
+        *names = below;
+        return r;
+    }
+
+    *names = (struct strings){0};
+    ARRAY_FOR_EACH (name, below) {
+        const struct node *child = map_get(&directory->children, *name);
+
+        if (!child || !child->generation)
+            ARRAY_PUSH(*names, *name);
+    }
+    ARRAY_FOR_EACH (name, directory->put_names)
+        if (!node_child(tree, directory, *name)->error)
+            ARRAY_PUSH(*names, *name);
+    return r;
+}
+
 int view_list(struct view *view, const char *path, const char *pattern, struct strings *names)
 {
     struct node *node;
@@ -201,11 +235,13 @@ int view_list(struct view *view, const char *path, const char *pattern, struct s
     *names = (struct strings){0};
     if (r < 0)
         return r;
-    if (!node->listed && (r = node_list(view->tree, node)) < 0)
+
+    struct strings all;
+    if ((r = node_names(view->tree, node, &all)) < 0)
         return tree_note_error(view->tree, path, r);
 
     size_t literal = strcspn(pattern, "*?[\\");
-    ARRAY_FOR_EACH (name, node->names)
+    ARRAY_FOR_EACH (name, all)
         if (strncmp(*name, pattern, literal) == 0 && fnmatch(pattern, *name, 0) == 0)
             ARRAY_PUSH(*names, *name);
     strings_sort(*names);
