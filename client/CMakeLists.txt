@@ -1,5 +1,6 @@
 add_subdirectory(lib)
 add_subdirectory(cli)
 add_subdirectory(fleet)
+add_subdirectory(runtime)
 add_subdirectory(trace)
 add_subdirectory(python)

@@ -2,7 +2,7 @@
 # has the shape of an installation, so both work from anywhere.
 include(GNUInstallDirs)
 
-# Each component becomes a package. The other one is "http".
+# Each component becomes a package. The others are "http" and "docker".
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core)
 
 set(HELPERS_SUBDIR "${CMAKE_INSTALL_LIBEXECDIR}/cudaq")

@@ -5,6 +5,7 @@ if(SKBUILD)
     add_subdirectory(wheel)
     return()
 endif()
+add_subdirectory(docker)
 add_subdirectory(systemd)
 
 # Only an example: the programs read /etc/cudaq/cudaqd.conf, which lies outside the prefix and is the
@@ -21,6 +22,7 @@ foreach(file apt/90cudaq dnf/cudaq.py node-problem-detector/cudaq.json)
     install(FILES ../etc/${file} DESTINATION "${CMAKE_INSTALL_DATADIR}/cudaq/${folder}")
 endforeach()
 
+install(FILES kubernetes/runtimeclass.yaml DESTINATION "${CMAKE_INSTALL_DATADIR}/cudaq")
 install(FILES ../LICENSE ../README.md TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 

@@ -31,6 +31,14 @@ set(http_description
 cudaq fleet reports on the drivers of many hosts. They are apart from cudaq so
 that it needs no HTTP library.")
 
+set(docker_summary "lets cudaq serve docker run --gpus")
+set(docker_description
+"This package gives cudaq-runtime the two names by which Docker and existing
+configurations know NVIDIA's container toolkit, and so cannot be installed
+beside that. \"cudaq runtime docker --default\" prints what Docker needs besides.")
+set(docker_conflicts
+    "nvidia-container-toolkit, nvidia-container-toolkit-base, nvidia-container-runtime")
+
 if(CPACK_GENERATOR STREQUAL DEB)
     include("${here}/deb/settings.cmake")
 elseif(CPACK_GENERATOR STREQUAL RPM)

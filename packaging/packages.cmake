@@ -22,9 +22,6 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_IGNORE_FILES "/\\.git" "^${PROJECT_SOURCE_DIR}/build[^/]*/" "cache_*/")
 
-# CPack would not go by components if there is only one, as without the HTTP programs.
-get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS)
-
 # Only variables with this prefix reach CPack's scripts.
 set(CPACK_CUDAQD_SOURCE_DIR "${PROJECT_SOURCE_DIR}")
 set(CPACK_CUDAQD_LIBDIR "${CMAKE_INSTALL_LIBDIR}")

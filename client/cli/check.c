@@ -1,4 +1,5 @@
 /* cudaq check: will it run here? A line for each requirement, and a fix for each unmet one. */
+#include "client/cli/guest.h"
 #include "client/cli/result.h"
 #include "common/text.h"
 
@@ -33,7 +34,7 @@ const struct command check_command = {
                 "cudaq check --launch --compile\n"
                 "cudaq check --gpus 8\n"
                 "cudaq check --reboot && systemctl reboot\n"
-                "cudaq check --image /srv/rootfs --require 'cuda>=12.4'\n",
+                "cudaq check --image pytorch/pytorch:latest\n",
     .options =
         (const struct command_option[]){
             {"cuda", OPTION_STRING, "VERSION", "The toolkit that the program was built with"},
@@ -43,11 +44,12 @@ const struct command check_command = {
             {"gpus", OPTION_INTEGER, "N", "At least this many GPUs must be usable"},
             {"reboot", OPTION_FLAG, NULL, "The driver must work after the next boot"},
             {"python", OPTION_STRING, "PATH", "Search this Python's wheels first"},
-            {"image", OPTION_STRING, "ROOTFS", "Judge this unpacked image, and run nothing in it"},
-            {"image-env", OPTION_STRINGS, "NAME=VALUE", "A variable of that image", "image_env"},
+            IMAGE_OPTIONS,
+            {"cdi", OPTION_FLAG, NULL, "Judge that image with a CDI spec, not cudaq-runtime"},
             {0},
         },
     .operand_param = "names",
+    .prepare = guest_prepare,
     .is_yes = result_is_ok,
     .print = check_print,
 };

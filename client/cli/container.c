@@ -128,6 +128,9 @@ static int mounts_print(UNUSED const struct invocation *invocation, const cJSON 
 
     if (status == EXIT_YES && flags)
         print_flags(out, flags);
+    else if (status == EXIT_YES && json_get(result, "lines"))
+        JSON_FOR_EACH (line, json_get(result, "lines"))
+            fprintf(out->file, "%s\n", out->terminal ? safe(line->valuestring) : line->valuestring);
     else if (status == EXIT_YES)
         print_json(out, json_get(result, "oci") ?: result, true);
     return status;
@@ -142,7 +145,7 @@ const struct command mounts_command = {
     .options =
         (const struct command_option[]){
             CONTAINER_OPTIONS,
-            {"format", OPTION_STRING, "FORMAT", "json, oci or docker (json)"},
+            {"format", OPTION_STRING, "FORMAT", "json, oci, docker, apptainer or lxc (json)"},
             {0},
         },
     .is_yes = result_is_ok,

@@ -1,5 +1,6 @@
 /* cudaq doctor: a summary and the findings, fit to paste into a bug report. */
 #include "client/cli/fix.h"
+#include "client/cli/guest.h"
 #include "client/cli/result.h"
 #include "client/cli/run-print.h"
 #include "client/cli/run.h"
@@ -159,7 +160,9 @@ static int doctor_print(UNUSED const struct invocation *invocation, const cJSON 
 
 static int doctor_prepare(struct invocation *invocation)
 {
-    return invocation->tail.count ? run_prepare(invocation) : fix_prepare(invocation);
+    return guest_prepare(invocation)
+               ?: invocation->tail.count ? run_prepare(invocation)
+                                         : fix_prepare(invocation);
 }
 
 static int doctor_run(struct invocation *invocation)
@@ -175,6 +178,8 @@ const struct command doctor_command = {
                 "cudaq doctor --python .venv vllm\n"
                 "cudaq doctor --fix\n"
                 "cudaq doctor -- python train.py\n"
+                "cudaq doctor --image vllm.tar\n"
+                "sudo cudaq doctor --pid 4711\n"
                 "cudaq doctor --root rootfs --env LD_LIBRARY_PATH=/usr/local/cuda/lib64\n",
     .options =
         (const struct command_option[]){
@@ -182,6 +187,7 @@ const struct command doctor_command = {
             {"fix", OPTION_FLAG, NULL, "Run the fixes that change only that environment",
              .local = true},
             {"yes", OPTION_FLAG, NULL, "With --fix, do not ask first", .local = true},
+            GUEST_OPTIONS,
             {0},
         },
     .operand_param = "packages",

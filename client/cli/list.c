@@ -1,4 +1,5 @@
 /* cudaq list: a block for each installation, and in it a line for each component. */
+#include "client/cli/guest.h"
 #include "client/cli/result.h"
 
 static bool list_is_yes(const cJSON *result)
@@ -64,6 +65,7 @@ static const struct command_option list_options[] = {
     {"kind", OPTION_STRING, "KIND", "Only library, header, program, static, bitcode, root or stub"},
     {"cuda", OPTION_STRING, "MAJOR", "Only what may be for this CUDA, such as 12"},
     {"python", OPTION_STRING, "PATH", "Search the wheels of this interpreter or environment"},
+    GUEST_OPTIONS,
     {NULL},
 };
 
@@ -73,6 +75,7 @@ const struct command list_command = {
     .examples = "cudaq list\n"
                 "cudaq list --kind library --python .venv\n",
     .options = list_options,
+    .prepare = guest_prepare,
     .is_yes = list_is_yes,
     .print = list_print,
 };

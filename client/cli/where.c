@@ -1,4 +1,5 @@
 /* cudaq where: one path a line, and on standard error what explains it. */
+#include "client/cli/guest.h"
 #include "client/cli/result.h"
 #include "common/text.h"
 
@@ -114,6 +115,7 @@ static const struct command_option where_options[] = {
     {"explain", OPTION_FLAG, NULL, "Show each place tried, and why files were passed over"},
     {"python", OPTION_STRING, "PATH", "Search the wheels of this interpreter or environment"},
     {"pins", OPTION_STRING, "FILE", "Honour the versions in CuPy's _wheel.json"},
+    GUEST_OPTIONS,
     {NULL},
 };
 
@@ -127,6 +129,7 @@ const struct command where_command = {
                 "cudaq where --kind root cuda\n",
     .options = where_options,
     .operand_param = "names",
+    .prepare = guest_prepare,
     .is_yes = where_is_yes,
     .print = where_print,
 };

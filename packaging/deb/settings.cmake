@@ -1,4 +1,4 @@
-# cudaq and cudaq-http as Debian packages.
+# cudaq, cudaq-http and cudaq-docker as Debian packages.
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/stage.cmake")
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
@@ -11,8 +11,9 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "") # CPack would put it before each descr
 set(CPACK_DEBIAN_CORE_PACKAGE_NAME cudaq)
 set(CPACK_DEBIAN_CORE_DESCRIPTION "${core_summary}\n${core_description}")
 set(CPACK_DEBIAN_CORE_PACKAGE_DEPENDS "init-system-helpers (>= 1.52)")
-set(CPACK_DEBIAN_CORE_PACKAGE_RECOMMENDS libkmod2) # Opened on demand, to read modules on disk.
-set(CPACK_DEBIAN_CORE_PACKAGE_SUGGESTS cudaq-http)
+# These are opened on demand, to read modules on disk and packed images.
+set(CPACK_DEBIAN_CORE_PACKAGE_RECOMMENDS "libkmod2, libarchive13, libssl3 | libssl1.1")
+set(CPACK_DEBIAN_CORE_PACKAGE_SUGGESTS "cudaq-http, cudaq-docker")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 file(GLOB CPACK_DEBIAN_CORE_PACKAGE_CONTROL_EXTRA "${CMAKE_CURRENT_LIST_DIR}/cudaq/*")
@@ -21,3 +22,9 @@ set(CPACK_DEBIAN_HTTP_PACKAGE_NAME cudaq-http)
 set(CPACK_DEBIAN_HTTP_DESCRIPTION "${http_summary}\n${http_description}")
 set(CPACK_DEBIAN_HTTP_PACKAGE_DEPENDS "cudaq (= ${CPACK_PACKAGE_VERSION})")
 file(GLOB CPACK_DEBIAN_HTTP_PACKAGE_CONTROL_EXTRA "${CMAKE_CURRENT_LIST_DIR}/cudaq-http/*")
+
+set(CPACK_DEBIAN_DOCKER_PACKAGE_NAME cudaq-docker)
+set(CPACK_DEBIAN_DOCKER_DESCRIPTION "${docker_summary}\n${docker_description}")
+set(CPACK_DEBIAN_DOCKER_PACKAGE_DEPENDS "cudaq (= ${CPACK_PACKAGE_VERSION})")
+set(CPACK_DEBIAN_DOCKER_PACKAGE_CONFLICTS "${docker_conflicts}")
+set(CPACK_DEBIAN_DOCKER_PACKAGE_SHLIBDEPS OFF)

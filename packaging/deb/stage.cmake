@@ -35,6 +35,7 @@ configure_file("${CMAKE_CURRENT_LIST_DIR}/lintian-overrides"
                "${core}/usr/share/lintian/overrides/cudaq" COPYONLY)
 file(RENAME "${core}/usr/share/zsh/site-functions" "${core}/usr/share/zsh/vendor-completions")
 complete_package(cudaq "${core}")
+complete_package(cudaq-docker "${CPACK_TEMPORARY_DIRECTORY}/docker")
 
 if(EXISTS "${CPACK_TEMPORARY_DIRECTORY}/http")
     complete_package(cudaq-http "${CPACK_TEMPORARY_DIRECTORY}/http")

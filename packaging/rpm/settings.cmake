@@ -1,4 +1,4 @@
-# cudaq and cudaq-http as RPM packages. The scripts use no macro, so they build on any distribution.
+# The RPM packages. Their scripts use no macro, so they build on any distribution.
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/stage.cmake")
 set(CPACK_RPM_COMPONENT_INSTALL ON)
 set(CPACK_RPM_MAIN_COMPONENT core)
@@ -23,6 +23,11 @@ set(CPACK_RPM_CORE_USER_FILELIST "%config(noreplace) /etc/cudaq/cudaqd.conf"
 set(CPACK_RPM_HTTP_PACKAGE_SUMMARY "${http_summary}")
 set(CPACK_RPM_HTTP_PACKAGE_DESCRIPTION "${http_description}")
 set(CPACK_RPM_HTTP_PACKAGE_REQUIRES "cudaq = ${CPACK_PACKAGE_VERSION}")
+
+set(CPACK_RPM_DOCKER_PACKAGE_SUMMARY "${docker_summary}")
+set(CPACK_RPM_DOCKER_PACKAGE_DESCRIPTION "${docker_description}")
+set(CPACK_RPM_DOCKER_PACKAGE_REQUIRES "cudaq = ${CPACK_PACKAGE_VERSION}")
+set(CPACK_RPM_DOCKER_PACKAGE_CONFLICTS "${docker_conflicts}")
 
 set(CPACK_RPM_CORE_POST_INSTALL_SCRIPT_FILE "${CMAKE_CURRENT_LIST_DIR}/cudaq/post")
 set(CPACK_RPM_CORE_PRE_UNINSTALL_SCRIPT_FILE "${CMAKE_CURRENT_LIST_DIR}/cudaq/preun")

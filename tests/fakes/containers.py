@@ -156,10 +156,14 @@ def make_image(root, style="debian"):
 
 
 # The runtimes refuse a mix of cgroup versions, so they are shown version 2 alone, read-only.
+# A user namespace may mount /proc only if there is one that no mount covers a part of.
 BOX = ["/usr/bin/unshare", "--cgroup", "--mount", "--pid", "--net", "--ipc", "--fork",
        "--kill-child", "/bin/sh", "-ec", """
-mkdir -p /sys/fs/cgroup /dev/shm /run/lock
+mkdir -p /sys/fs/cgroup /dev/shm /run/lock /run/.driver /run/.proc
+mount --bind /proc/driver /run/.driver
 mount -t proc proc /proc
+mount --bind /run/.driver /proc/driver
+mount -t proc proc /run/.proc
 mount -t cgroup2 -o ro none /sys/fs/cgroup
 for dir in /dev/shm /var/lib /var/cache /var/tmp; do mount -t tmpfs tmpfs $dir; done
 exec "$@"
@@ -181,7 +185,7 @@ class Runtimes:
                               env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/run"},
                               stdin=subprocess.DEVNULL, capture_output=True, timeout=DEADLINE)
 
-    def podman(self, image, *flags, command=("/bin/report",), user=None):
+    def podman(self, image, *flags, command=("/bin/report",), user=None, runtime="crun"):
         """With a `user`, who is given the image, it is rootless and maps that one id."""
         state = f"/run/podman-{uuid.uuid4().hex[:8]}"
         become = []
@@ -191,7 +195,7 @@ class Runtimes:
                            check=True)
             become = [*as_user(user), "env", f"HOME={state}", f"XDG_RUNTIME_DIR={state}"]
         return self._run(*become, "podman", "--storage-driver=vfs", "--cgroup-manager=cgroupfs",
-                         "--events-backend=none", "--runtime=crun", f"--root={state}/root",
+                         "--events-backend=none", f"--runtime={runtime}", f"--root={state}/root",
                          f"--runroot={state}/run", f"--tmpdir={state}/tmp", "run", "--rm",
                          "--network=none", "--cgroups=disabled", *flags, "--rootfs", image,
                          *command)

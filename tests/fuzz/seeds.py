@@ -3,7 +3,7 @@ import json
 import pathlib
 import sys
 
-from fakes import boot, elf, fatbin, layouts
+from fakes import boot, elf, fatbin, images, layouts
 from harness import REPOSITORY, link, write
 
 work = pathlib.Path(sys.argv[1])
@@ -56,6 +56,25 @@ seed("cdi", "cdiVersion: 0.7.0\nkind: a.b/c\ndevices:\n- name: '0'\n  containerE
 seed("trace", "P0 /bin/a\0+a\0S0 liba.so.1\0+/bin/a\0O0 /liba.so.1\0+\0S0 libb.so\0+/liba.so.1\0"
      "C0 /liba.so.1\0+\0V0 A=b\0+\0G0 \0+\0E0 \0+\0",
      "[1][CUDA][E] No code\n[1][CUDA][E] Returning 209 (CUDA_ERROR_X) from cuInit\n")
+
+seed("bundle", "runtime --log=a --root b create -b c d", "runtimes = ['a']\ndisable-require = on\n",
+     json.dumps({
+         "process": {"env": ["PATH=/b", "NVIDIA_VISIBLE_DEVICES=0,a/b=c", "CUDA_VERSION=9.0.1"],
+                     "capabilities": {"bounding": ["CAP_SYS_ADMIN"]}},
+         "annotations": {"cdi.k8s.io/a": "nvidia.com/gpu=0"}, "linux": {"devices": None},
+         "hooks": {"prestart": [{"path": "/nvidia-container-toolkit"}]},
+         "mounts": [{"cudaq": 1}, {"source": "/dev/null",
+                                   "destination": "/var/run/nvidia-container-devices/cdi/a/b/c"}]}))
+layer = images.layer(("a/b.py", b"1"), ("c", "->a"), ("c/d", "=>a/b.py"), ("a/.wh..wh..opq", b""),
+                     ("e/.wh.f", b"")).rstrip(b"\0") + bytes(1536)
+pack = images.PACKERS["gzip"]
+saved = json.dumps([{"Config": "c.json", "Layers": ["l", "l"]}]).encode()
+index = json.dumps({"manifests": [{"digest": "x:m"}]}).encode()
+manifest = json.dumps({"config": {"digest": "x:c"}, "layers": [{"digest": "x:l"}]}).encode()
+seed("image", layer, pack(layer),
+     images.layer(("manifest.json", saved), ("c.json", images.config_of([])), ("l", pack(layer))),
+     images.layer(("oci-layout", b"{}"), ("index.json", index), ("blobs/x/m", manifest),
+                  ("blobs/x/c", images.config_of([], ["A=b"])), ("blobs/x/l", layer)))
 
 for form in ("new", "old", "compat"):
     elf.ld_so_cache(work / "ldcache" / form, [("libcublas.so.13", "/a/libcublas.so.13"),

@@ -20,7 +20,7 @@ def files_of(rig):
 def test_lintian_finds_no_error(packages):
     need("dpkg-shlibdeps", "lintian")
     debs = list(packages.glob("*.deb"))
-    assert len(debs) == 2
+    assert len(debs) == 3
     output_of("lintian", "--fail-on", "error", *debs)
 
 
@@ -33,9 +33,20 @@ def test_the_core_needs_no_http_library(packages):
             assert library in output_of(*query, *packages.glob(http))
 
 
+def test_only_the_docker_package_has_nvidias_names(packages):
+    need("dpkg-shlibdeps", "rpmbuild")
+    for pattern, lists, conflicts in (("*.deb", ["dpkg-deb", "-c"], ["dpkg-deb", "--field"]),
+                                      ("*.rpm", ["rpm", "-qpl"], ["rpm", "-qp", "--conflicts"]),
+                                      ("*.tar.gz", ["tar", "-tf"], None)):
+        for package in packages.glob(pattern):
+            opts_in = package.name.startswith("cudaq-docker")
+            assert output_of(*lists, package).count("bin/nvidia-container-runtime") == 2 * opts_in
+            assert not opts_in or "nvidia-container-toolkit" in output_of(*conflicts, package)
+
+
 def test_without_the_http_programs_the_core_is_packaged_as_usual(tmp):
     output_of("cmake", "-S", REPOSITORY, "-B", tmp, "-DCUDAQD_HTTP=OFF")
-    assert 'set(CPACK_COMPONENTS_ALL "core")' in (tmp / "CPackConfig.cmake").read_text()
+    assert 'set(CPACK_COMPONENTS_ALL "core;docker")' in (tmp / "CPackConfig.cmake").read_text()
 
 
 def test_reinstalling_keeps_an_edited_configuration_and_restarts_the_daemon(host):
@@ -86,6 +97,6 @@ def test_the_rpm_installs_upgrades_and_leaves(rig, pool):
     assert (rig / CONFIG).read_text() == EDITED
     assert rig.show("cudaqd.service", "MainPID") not in ("0", pid)
 
-    rpm("--erase", "cudaq", "cudaq-http")
+    rpm("--erase", "cudaq", "cudaq-http", "cudaq-docker")
     assert {path for path in files_of(rig) if "cudaq" in path} == {"/etc/cudaq",
                                                                    f"/{CONFIG}.rpmsave"}

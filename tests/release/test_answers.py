@@ -7,7 +7,7 @@ import pytest
 from fakes.driver import TWO_GPUS, DriverTree
 from harness import NOBODY, as_user, write
 from release.pinned import compare, machines
-from release.pinned.compare import check_same_answers
+from release.pinned.compare import check_same_answers, run_differences
 from release.pinned.machines import APP, IMAGE
 
 pytest_plugins = ["fakes.machine"]
@@ -44,12 +44,21 @@ def test_software(release, cudaq, host, name):
 
 @pytest.mark.parametrize("name", machines.IMAGES)
 def test_images(release, cudaq, host, name):
+    """The release judged an image as plain mounts start it, which is now what --cdi does.
+
+    It also passed an image whose compat library is needed and would not have been chosen.
+    """
+    options = prepare(host, machines.IMAGES[name])
     check = f"check --json --image {IMAGE}"
+    on_path = f"{check} --image-env LD_LIBRARY_PATH=/usr/local/cuda/compat"
+    lines = [on_path] if name == "compat" else [check, f"{check} --require 'cuda>=13.0'", on_path]
+    for words in map(shlex.split, lines):
+        assert not run_differences(words, release(*words, **options),
+                                   cudaq(*words, "--cdi", **options), release.ids)
+    unspoilt = name not in ("compat", "stub", "placeholder")
     check_same_answers(release, cudaq, [
-        check, f"{check} --require 'cuda>=13.0'",
-        f"{check} --image-env LD_LIBRARY_PATH=/usr/local/cuda/compat",
-        f"doctor --json --root {IMAGE}", f"list --json --root {IMAGE}",
-    ], **prepare(host, machines.IMAGES[name]))
+        f"doctor --json --root {IMAGE}", f"list --json --root {IMAGE}", *lines * unspoilt,
+    ], **options)
 
 
 @pytest.mark.parametrize("name", machines.SPECS)

@@ -1,9 +1,12 @@
-"""`cudaq check --image`: its verdicts, and that real containers bear them out."""
+"""`cudaq check --image`: its verdicts, and that real containers bear out those of --cdi.
+
+runtime/test_runtime_loading.py does the same for those without.
+"""
 import json
 
 import pytest
 
-from fakes import driver, elf, layouts
+from fakes import containers, driver, elf, layouts
 from fakes.containers import STYLES, Runtimes, make_image, report_of
 from fakes.driver import LIBDIR, DriverTree, Gpu
 from harness import NOBODY, as_user, link, write
@@ -92,10 +95,87 @@ def test_compat_that_is_not_needed(check, image):
 def test_compat_that_is_needed_and_allowed(check, image):
     layouts.toolkit(image / "usr/local/cuda", 13)
     add_compat(image)
-    compat = check(ok=True)["image-compat"]
-    assert compat["status"] == "warning" and f"LD_LIBRARY_PATH={COMPAT}" in compat["fix"]
-    checks = check(f"--image-env=LD_LIBRARY_PATH={COMPAT}", "--require=cuda>=13", ok=True)
+    checks = check("--require=cuda>=13", ok=True)
+    assert checks["cuda"]["status"] == "pass" and "--cdi" in checks["image-shadow"]["message"]
+    checks = check("--cdi", ok=False)
+    assert checks["cuda"]["status"] == "fail"
+    assert f"LD_LIBRARY_PATH={COMPAT}" in checks["image-compat"]["fix"]
+    checks = check("--cdi", f"--image-env=LD_LIBRARY_PATH={COMPAT}", "--require=cuda>=13", ok=True)
     assert checks["image-compat"]["status"] == checks["cuda"]["status"] == "pass"
+
+
+def test_a_host_that_has_the_spec_is_warned(check, host, image):
+    driver.stub(image / "stubs/libcuda.so.1")
+    write(host / "etc/cdi/cudaq.json", json.dumps({
+        "cdiVersion": "0.5.0", "kind": "cudaq.local/gpu",
+        "devices": [{"name": "all", "containerEdits": {"env": ["A=b"]}}]}))
+    assert check(ok=True)["image-shadow"]["status"] == "pass"
+    shadow = check("--image-env=LD_LIBRARY_PATH=/stubs", ok=True)["image-shadow"]
+    assert shadow["status"] == "warning"
+
+
+def test_orin_has_a_compat_directory_of_its_own(cudaq, machine, tmp):
+    write(machine.install("540.4.0", gpus=[Gpu(name="Orin (nvgpu)", capability="8.7")], level=12060)
+          / "etc/nv_tegra_release")
+    image = make_image(tmp / "image")
+    add_compat(image)
+    driver.libcuda(image / "usr/local/cuda/compat_orin/libcuda.so.1.1", compat=[])
+    result = cudaq.json("check", "--image", image, wrapper=machine.wrapper)
+    assert result["image"]["compat"]["path"] == "/usr/local/cuda/compat_orin/libcuda.so.1.1"
+
+
+def test_what_it_needs_of_any_machine(cudaq, tmp):
+    image = make_image(tmp / "image")
+    layouts.toolkit(image / "usr/local/cuda", 13)
+    add_compat(image)
+    result = cudaq.json("check", "--image=/image", "--image-env=CUDA_VERSION=13.0.1", root=tmp)
+    assert result["image"] == {
+        "architecture": elf.NATIVE, "requirements": ["cuda>=13.0"], "cuda_level": 13000,
+        "compat": {"path": f"{COMPAT}/libcuda.so.580.65.06", "version": "580.65.06",
+                   "cuda_level": 13000, "branches": [535, 570]}}
+
+
+def test_the_video_capability(cudaq, check, host, image):
+    video = "--image-env=NVIDIA_DRIVER_CAPABILITIES=compute,video"
+    assert check(video, ok=True)["image-capability"]["status"] == "warning"
+    containers.add_rest(host, HOST)
+    assert "image-capability" not in check(video, "nvenc", "nvdec", ok=True)
+    assert "CAPABILITIES=compute,utility,video" in check("nvenc", ok=False)["component"]["fix"]
+    assert "will not start" in check(video + "s", ok=False)["image-capability"]["message"]
+
+    layouts.wheel(layouts.python(image / "usr/local"), "cudart", 12)
+    site = next(image.glob("usr/local/lib/*/site-packages"))
+    elf.library(site / "decord/libdecord.so", needed=["libnvcuvid.so.1"])
+    write(site / "decord-1.0.dist-info/METADATA", "Name: decord\nVersion: 1.0\n")
+    write(site / "decord-1.0.dist-info/RECORD", "decord/libdecord.so,,\n")
+
+    def fixes(*args):
+        result = cudaq.json("doctor", "--image=/image", *args, root=host.root)
+        return [item["fix"] for item in result["findings"] if item["severity"] != "note"]
+
+    assert ["compute,utility,video" in fix for fix in fixes()] == [True]
+    assert fixes(video) == []
+
+
+def test_doctor_where_and_list(cudaq, host, image):
+    layouts.toolkit(image / "usr/local/cuda", 12)
+    driver.stub(image / "stubs/libcuda.so.1")
+    args = ["--image=/image", "--image-env=LD_LIBRARY_PATH=/stubs"]
+    result = cudaq.json("doctor", *args, root=host.root, status=0)
+    assert [item for item in result["findings"] if item["severity"] != "note"] == []
+    assert result["driver"]["kernel_version"] == HOST
+    assert cudaq("where", "cuda", "cublas", "--image=/image", root=host.root).stdout.split() == [
+        "/usr/lib/cudaq-driver/lib/libcuda.so.1", "/usr/local/cuda/lib64/libcublas.so.12"]
+    assert "/usr/local/cuda" in cudaq("list", *args, root=host.root, status=0).stdout
+    result = cudaq.json("doctor", *args, "--image-env=CUDA_VERSION=13.0", root=host.root, status=1)
+    assert result["findings"][0]["id"] == "requirement-unmet"
+
+
+def test_a_directory_that_is_no_image(cudaq, check, host):
+    (host / "image").mkdir()
+    assert "is empty" in cudaq("check", "--image=/image", root=host.root, status=2).stderr
+    write(host / "image/notes.txt")
+    assert "nothing in it can load" in check(ok=False)["image-platform"]["message"]
 
 
 @pytest.mark.parametrize("gpu, options, words", [
@@ -109,14 +189,16 @@ def test_compat_that_is_not_allowed(check, host, image, gpu, options, words):
     add_compat(image, **options)
     checks = check(ok=False)
     assert words in checks["image-compat"]["message"] and checks["cuda"]["status"] == "fail"
-    checks = check(f"--image-env=LD_LIBRARY_PATH={COMPAT}", ok=False)
+    checks = check("--cdi", f"--image-env=LD_LIBRARY_PATH={COMPAT}", ok=False)
     assert checks["image-compat"]["status"] == "fail"
 
 
 def test_a_stub_on_the_library_path(check, image):
     driver.stub(image / "usr/local/cuda/lib64/stubs/libcuda.so.1")
     check(ok=True)
-    checks = check("--image-env=LD_LIBRARY_PATH=/usr/local/cuda/lib64/stubs", ok=False)
+    variable = "--image-env=LD_LIBRARY_PATH=/usr/local/cuda/lib64/stubs"
+    assert "--cdi" in check(variable, ok=True)["image-shadow"]["message"]
+    checks = check("--cdi", variable, ok=False)
     assert "stub" in checks["image-shadow"]["message"]
 
 
@@ -127,20 +209,20 @@ def test_a_copy_in_a_subdirectory_for_the_processor(check, image, directory, ok)
     """It goes before a mount in its own directory, but not before one in an earlier."""
     path = f"{directory}/glibc-hwcaps/x86-64-v2/libcuda.so.1"
     driver.stub(image / path[1:])
-    shadow = check("--image-env=LD_LIBRARY_PATH=/opt/lib", ok=ok)["image-shadow"]
+    shadow = check("--cdi", "--image-env=LD_LIBRARY_PATH=/opt/lib", ok=ok)["image-shadow"]
     assert ("glibc-hwcaps" in shadow["path"]) != ok
 
 
 def test_a_stub_that_only_the_unversioned_name_finds(check, image):
     stubs = "/usr/local/cuda/lib64/stubs"
     driver.stub(image / stubs[1:] / "libcuda.so")
-    shadow = check(f"--image-env=LD_LIBRARY_PATH={stubs}", ok=True)["image-shadow"]
+    shadow = check("--cdi", f"--image-env=LD_LIBRARY_PATH={stubs}", ok=True)["image-shadow"]
     assert (shadow["status"], shadow["path"]) == ("warning", f"{stubs}/libcuda.so")
 
 
 def test_the_callers_variables_are_not_the_images(check, image):
     driver.stub(image / "stubs/libcuda.so.1")
-    check("--env=LD_LIBRARY_PATH=/stubs", ok=True)
+    check("--cdi", "--env=LD_LIBRARY_PATH=/stubs", ok=True)
 
 
 def test_another_processor(check, host):
@@ -170,13 +252,13 @@ def test_links_do_not_lead_out(check, host, image):
 
 @pytest.mark.parametrize("args", [["--image=/absent"], ["--image="], ["--image-env=A=b"],
                                   ["--image=/image", "--launch"], ["--image=/image/bin/report"],
-                                  ["--image=/image", "--image-env=A"]])
+                                  ["--image=/image", "--image-env=A"], ["--cdi"]])
 def test_wrong_usage(cudaq, host, image, args):
     assert "image" in cudaq("check", *args, root=host.root, status=2).stderr
 
 
 @pytest.mark.parametrize("files, words", [(["config.json", "rootfs/bin/sh"], "name its rootfs"),
-                                          (["oci-layout", "blobs/sha256/0"], "unpack it")])
+                                          (["oci-layout"], "index.json is missing")])
 def test_packaging_is_no_image(cudaq, host, files, words):
     for name in files:
         write(host / "image" / name, "{}")
@@ -228,7 +310,7 @@ def test_a_real_container_bears_out_the_verdict(cudaq, machine, tmp, spoil, stat
     write(machine.install() / "etc/OpenCL/vendors/nvidia.icd", "libnvidia-opencl.so.1")
     image = make_image(tmp / "image")
     spoil(image)
-    result = cudaq.json("check", "--image", image, wrapper=machine.wrapper)
+    result = cudaq.json("check", "--cdi", "--image", image, wrapper=machine.wrapper)
     assert any(item["status"] == status and words in item["message"] for item in result["checks"])
 
     oci = json.loads(cudaq("mounts", "--format=oci", wrapper=machine.wrapper).stdout)

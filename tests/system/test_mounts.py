@@ -351,7 +351,7 @@ def test_a_prefix_of_its_own(tmp, mounts):
     firmware = f"firmware/nvidia/{VERSION}/gsp.bin"
     files = {"/usr/bin/nvidia-smi": f"{prefix}/bin/nvidia-smi",
              "/usr/share/nvidia/nvoptix.bin": f"{prefix}/lib64/nvoptix.bin",
-             f"/lib/{firmware}": f"{prefix}/{firmware}"}
+             f"/usr/lib/{firmware}": f"{prefix}/{firmware}"}
     for path in files.values():
         write(tree / path, "contents", 0o755)
     assert bound(mounts("--capabilities=all")).items() >= files.items()

@@ -4,6 +4,7 @@
 #include <pwd.h>
 
 #include "advice/command.h"
+#include "advice/containers.h"
 #include "advice/files.h"
 #include "advice/variables.h"
 #include "proto/protocol.h"
@@ -196,15 +197,6 @@ static const struct distribution_row *distribution_find(const struct subject *su
     return NULL;
 }
 
-struct fix advise_injection(void)
-{
-    return fix_then(fix_manual("The host provides the driver, so add none to the image."),
-                    fix_manual("Start the container with --gpus all in Docker, with --device "
-                               "nvidia.com/gpu=all in podman, or with a GPU limit and "
-                               "runtimeClassName: nvidia in Kubernetes. Or make nvidia the "
-                               "default-runtime in /etc/docker/daemon.json on the host."));
-}
-
 struct fix advise_driver(const struct subject *subject, const struct driver_report *report)
 {
     const struct distribution_row *row = distribution_find(subject);
@@ -213,7 +205,7 @@ struct fix advise_driver(const struct subject *subject, const struct driver_repo
     if (*report->tree.prefix)
         return fix_manual("Start the driver container, or correct driver_root in cudaqd.conf.");
     if (subject_is_container(subject))
-        return advise_injection();
+        return advise_gpus_given(subject);
     if (report->platform == PLATFORM_WSL2)
         return fix_manual("Install the NVIDIA driver in Windows, not in Linux, and restart WSL.");
     if (report->platform == PLATFORM_JETSON)

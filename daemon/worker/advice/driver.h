@@ -48,9 +48,6 @@ struct fix advise_after_xid(const struct logged_xid *xid);
 /* GPUs that are in confidential-computing mode must be ready for work. */
 struct fix advise_confidential_gpus(void);
 
-/* The runtime must give this container the driver of its host. */
-struct fix advise_injection(void);
-
 /* The driver must be installed, as this distribution does it or by a container's runtime. */
 struct fix advise_driver(const struct subject *subject, const struct driver_report *report);
 

@@ -56,8 +56,10 @@ bool docker_lacks_gpu_runtime(const struct subject *subject)
 
 struct fix advise_docker_gpus(const struct subject *subject)
 {
-    return fix_then(fix_manual("For --gpus, install nvidia-container-toolkit and restart Docker. "
-                               "Or write a CDI spec, and run containers with --device " CDI_OWN_KIND
-                               "=all in a Docker that has CDI enabled:"),
-                    advise_spec_written(subject));
+    return fix_then(
+        fix_manual("For --gpus, install cudaq-docker and add what cudaq runtime docker --default "
+                   "prints, or install nvidia-container-toolkit. Then restart Docker. "
+                   "Or write a CDI spec, and run containers with --device " CDI_OWN_KIND
+                   "=all in a Docker that has CDI enabled:"),
+        advise_spec_written(subject));
 }

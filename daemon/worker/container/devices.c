@@ -32,19 +32,37 @@ static void device_need(const struct finder *finder, struct device *device, cons
 }
 
 /* That file has lines such as "gpu0/gi1/ci0/access 13", where the 0 is a GPU's minor. */
+const char *devices_capability_node(const struct plan *plan, const char *key)
+{
+    const char *text = view_read_text(plan->subject->view, MIG_MINORS_FILE);
+    const char *start = pool_printf("\n%s ", key);
+    const char *line = strstr(pool_printf("\n%s", text ?: ""), start);
+    const char *digits = line ? line + strlen(start) : "";
+    int size = (int)strspn(digits, DIGITS);
+
+    return size ? pool_printf("nvidia-caps/nvidia-cap%.*s", size, digits) : NULL;
+}
+
 static void device_need_capability(const struct finder *finder, struct device *device,
                                    const char *key)
 {
-    const char *minors = pool_printf("\n%s", view_read_text(finder->view, MIG_MINORS_FILE) ?: "");
-    const char *start = pool_printf("\n%s/access ", key);
-    const char *line = strstr(minors, start);
-    const char *digits = line ? line + strlen(start) : "";
-    int size = (int)strspn(digits, "0123456789");
+    const char *node = devices_capability_node(finder->plan, pool_printf("%s/access", key));
 
-    if (size)
-        device_need(finder, device, pool_printf("nvidia-caps/nvidia-cap%.*s", size, digits));
+    if (node)
+        device_need(finder, device, node);
     else if (!device->trouble)
         device->trouble = pool_printf("%s does not list %s", MIG_MINORS_FILE, key);
+}
+
+bool devices_grant_matching(const struct plan *plan, struct node_grants *nodes, const char *pattern)
+{
+    struct finder finder = {NULL, plan->subject->view, platform_device_dir(plan->subject)};
+    size_t count = nodes->count;
+
+    if (pattern)
+        ARRAY_FOR_EACH (path, view_glob(finder.view, finder.dir, pattern))
+            grant(&finder, nodes, path_below(path_tidy(*path), path_tidy(finder.dir)));
+    return nodes->count > count;
 }
 
 static void device_add_drm(const struct finder *finder, struct device *device)

@@ -93,13 +93,14 @@ static void add_programs(struct plan *plan, const char *prefix)
                      program->capabilities, path_join("/usr/bin", program->name));
 }
 
+/* In most images /lib is a link, and LXC mounts nothing behind a link. */
 static void add_firmware_in(struct plan *plan, const struct driver_tree *tree, const char *dir)
 {
     const char *below = pool_printf("nvidia/%s", plan->version);
 
     ARRAY_FOR_EACH (path, view_glob(tree->view, path_join(dir, below), "*"))
         add_file(plan, MOUNT_FIRMWARE, tree, *path, CAPABILITY_ALL,
-                 pool_printf("/lib/firmware/%s/%s", below, path_name(*path)));
+                 pool_printf("/usr/lib/firmware/%s/%s", below, path_name(*path)));
 }
 
 /* In the kernel's order, and then beside the libraries. */

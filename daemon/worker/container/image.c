@@ -1,6 +1,6 @@
 #include "container/image.h"
 
-#include <string.h>
+#include "container/compat.h"
 
 const char *image_place_of(struct view *view, const char *path)
 {
@@ -90,61 +90,6 @@ const char *image_obstacle(const struct image *image, const struct mount *mount,
     return NULL;
 }
 
-struct driver_library image_find_compat(const struct image *image)
-{
-    struct strings paths =
-        view_glob(image->tree.view, "/usr/local", "cuda*/compat*/libcuda.so.*.*");
-
-    if (image->libcuda.compat)
-        return image->libcuda;
-    /* That of /usr/local/cuda, which is the first, or else the newest. */
-    for (size_t i = 0; i < paths.count; i++) {
-        bool linked = path_below(paths.items[0], "/usr/local/cuda");
-        const char *path = paths.items[linked ? i : paths.count - 1 - i];
-        struct driver_library library =
-            library_describe(&image->tree, loader_examine(image->tree.loader, path));
-
-        if (library.compat)
-            return library;
-    }
-    return (struct driver_library){0};
-}
-
-/* Where the brand was not asked for, the name tells. */
-static bool is_consumer_gpu(const struct gpu *gpu)
-{
-    const char *label = gpu->brand ?: gpu->name ?: "";
-
-    return strcasestr(label, "geforce") || strcasestr(label, "titan");
-}
-
-const char *image_compat_refusal(const struct image *image, const struct driver_library *library)
-{
-    const struct driver_report *driver = image->plan->driver;
-    const char *module = image->plan->version;
-
-    if (driver->platform == PLATFORM_JETSON)
-        return library->level > driver->level && driver->level
-                   ? NULL
-                   : "it is not known to be newer than the host's";
-    if (!module || !library->version)
-        return "it works only over a Linux kernel module of a known version";
-
-    enum library_fit fit = library_fit(library, driver->platform, module);
-    if (fit == FIT_EXACT)
-        return NULL;
-    if (fit == FIT_NONE)
-        return version_compare(library->version, module) < 0
-                   ? pool_printf("it is older than the host's module, %s", module)
-                   : pool_printf("it accepts modules of the branches %s, and the host's is %s",
-                                 strings_join(library->branches, ", "), module);
-    ARRAY_FOR_EACH (gpu, driver->gpus)
-        if (is_consumer_gpu(gpu))
-            return pool_printf("it works only with data-center GPUs, which GPU %d is not",
-                               gpu->index);
-    return NULL;
-}
-
 struct image *image_new(struct subject *subject, const struct plan *plan)
 {
     struct image *image = POOL_NEW(struct image);
@@ -155,7 +100,7 @@ struct image *image_new(struct subject *subject, const struct plan *plan)
             map_put(&image->covered, image_place_of(subject->view, *path), *mount);
 
     image->libcuda = library_describe(&image->tree, image_find_shadow(image, LIBCUDA));
-    image->level = image->libcuda.compat && !image_compat_refusal(image, &image->libcuda)
+    image->level = image->libcuda.compat && !compat_refusal(plan, &image->libcuda)
                        ? image->libcuda.level
                        : plan->driver->level;
     return image;

@@ -1,4 +1,4 @@
-/* An unpacked image as it will be once it has the mounts of a plan. Nothing in it is run. */
+/* An image as it will be with the plain mounts of a plan, as a CDI spec gives them. */
 #pragma once
 
 #include "container/plan.h"
@@ -25,9 +25,3 @@ const struct object *image_find_shadow(const struct image *image, const char *so
 
 /* Returns NULL if @mount can be made at *@path. Else says what is in the way, and sets *@path. */
 const char *image_obstacle(const struct image *image, const struct mount *mount, const char **path);
-
-/* The image's forward-compatibility libcuda, which lets a new toolkit run on an older module. */
-struct driver_library image_find_compat(const struct image *image);
-
-/* Returns NULL if @library may be used with the machine's driver, or why not, as a clause. */
-const char *image_compat_refusal(const struct image *image, const struct driver_library *library);

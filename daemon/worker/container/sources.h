@@ -23,3 +23,10 @@ struct strings platforms_nodes(const struct plan *plan);
 
 /* devices.c: adds the nodes and the devices. */
 void devices_add(struct plan *plan);
+
+/* The node, below /dev, of the driver's capability @key, such as "config"; or NULL. */
+const char *devices_capability_node(const struct plan *plan, const char *key);
+
+/* Adds the nodes below /dev that match @pattern, which may be NULL. Says whether there are any. */
+bool devices_grant_matching(const struct plan *plan, struct node_grants *nodes,
+                            const char *pattern);

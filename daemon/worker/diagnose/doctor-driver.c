@@ -1,4 +1,5 @@
 /* The driver's state. Its verdict covers most, and these detectors add what only a caller shows. */
+#include "advice/containers.h"
 #include "advice/driver.h"
 #include "container/wsl.h"
 #include "diagnose/busy.h"
@@ -24,7 +25,8 @@ void detect_not_injected(struct doctor *doctor)
         return;
 
     doctor->driver_explained = true;
-    DOCTOR_REPORT(doctor, (struct finding){ID_DRIVER_NOT_INJECTED, advise_injection()},
+    DOCTOR_REPORT(doctor,
+                  (struct finding){ID_DRIVER_NOT_INJECTED, advise_gpus_given(doctor->subject)},
                   "NVIDIA_VISIBLE_DEVICES=%s requests a GPU, but nothing was injected: there is no "
                   "device node and no " LIBCUDA " of the host's.",
                   shell_quote(wanted));
@@ -147,6 +149,9 @@ void detect_xids(struct doctor *doctor)
 /* A driver that is broken now has its own finding, whose fix bears on the next boot too. */
 void detect_next_boot_fault(struct doctor *doctor)
 {
+    if (doctor->subject->host)
+        return;
+
     struct next_boot next = next_boot_judge(doctor->driver);
 
     if (!driver_is_usable(doctor->driver) && !verdict_is(doctor->verdict, ID_REBOOT_NEEDED))

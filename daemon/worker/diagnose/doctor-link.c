@@ -5,11 +5,17 @@
 #include "catalog/releases.h"
 #include "diagnose/link.h"
 
+bool fault_is_of_driver(const struct finding *fault)
+{
+    return fault->culprit && component_is_driver(fault->culprit->component) &&
+           fault->id != ID_IMAGE_CAPABILITY;
+}
+
 /* The driver has detectors of its own. */
 static bool is_beside_the_point(const struct doctor *doctor, const struct finding *fault)
 {
     return fault->severity == SEVERITY_NOTE ||
-           (fault->culprit && component_is_driver(fault->culprit->component) &&
+           (fault_is_of_driver(fault) &&
             (doctor->driver->state != DRIVER_OK || fault->culprit->state != LIBRARY_OK));
 }
 

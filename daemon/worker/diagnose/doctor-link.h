@@ -36,3 +36,6 @@ void shortage_add(struct doctor *doctor, struct shortage *shortage, struct findi
                   const char *name);
 
 void shortage_report(struct doctor *doctor, const struct shortage *shortage);
+
+/* Whether @fault lies in one of the driver's libraries, and not in how a container was started. */
+bool fault_is_of_driver(const struct finding *fault);

@@ -63,8 +63,7 @@ static struct findings module_faults(struct doctor *doctor, const struct cuda_pa
 
     ARRAY_FOR_EACH (fault, all)
         if ((*fault)->severity == SEVERITY_ERROR &&
-            !(driver_suffices && (*fault)->culprit &&
-              component_is_driver((*fault)->culprit->component)) &&
+            !(driver_suffices && fault_is_of_driver(*fault)) &&
             ((*fault)->id != ID_UNDEFINED_SYMBOL || host_symbol(package, *fault) ||
              need_behind(doctor, package, (*fault)->victim)))
             ARRAY_PUSH(kept, *fault);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "diagnose/verdict.h"
+#include "diagnose/start.h"
 #include "resolve/build/builders.h"
 #include "resolve/resolve.h"
 
@@ -22,6 +22,7 @@ struct doctor {
     struct loader *loader;
     struct pythons *pythons;
 
+    const struct start *start; /* Set for an image. */
     struct verdict verdict;
     const struct driver_report *driver;
     const struct copy *runtime; /* What `where cudart` gives, or NULL. */
@@ -52,6 +53,12 @@ struct doctor {
 /* Gathers the facts, which includes probing the driver. @focus is empty or from inventory_reach().
  */
 struct doctor *doctor_new(struct resolver *resolver, struct map focus);
+
+/*
+ * For an image, which has a @start, or a running process: takes from their host what no file in
+ * them can tell, which is the state of the GPUs.
+ */
+void doctor_ask_host(struct doctor *doctor, const struct start *start);
 
 /* Whether @package bears on the packages that were named, as all do if none was. */
 bool doctor_covers(const struct doctor *doctor, const struct distribution *package);

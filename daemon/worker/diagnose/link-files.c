@@ -1,6 +1,7 @@
 /* Faults of whole files. */
 #include <string.h>
 
+#include "advice/containers.h"
 #include "advice/driver.h"
 #include "advice/files.h"
 #include "advice/libraries.h"
@@ -58,7 +59,13 @@ static struct finding *missing(struct inspection *inspection, const struct libra
         detail = other_sonames_text(inspection, library);
     }
 
-    if (subject->root && component_is_driver(library->component)) {
+    struct fix capability = advise_capability(subject, library->name);
+
+    if (capability.count) {
+        model.fix = capability;
+        model.id = ID_IMAGE_CAPABILITY;
+        detail = ", as the container does not ask for that part of the driver";
+    } else if (subject->root && !subject->pid && component_is_driver(library->component)) {
         model.id = ID_DRIVER_NOT_IN_IMAGE;
         model.fix = fix_manual("Run the image with GPUs, which brings in the driver of the host.");
         return finding_new(model, "%s needs %s, which belongs to the host's driver.",

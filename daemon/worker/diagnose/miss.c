@@ -1,5 +1,6 @@
 #include "diagnose/miss.h"
 
+#include "advice/containers.h"
 #include "advice/packages.h"
 #include "advice/variables.h"
 #include "diagnose/packages.h"
@@ -101,6 +102,10 @@ struct finding *miss_explain(const struct answer *answer, const struct item *ite
     if (!model.fix.count || bounds.count || request->series || request->pin)
         model.fix = advise_request(resolver, request, bounds, major ?: answer->cuda);
 
+    struct fix capability = advise_capability(resolver->subject, item->soname ?: "");
+
+    if (capability.count)
+        model.fix = capability;
     if (major && major == answer->cuda)
         return finding_new(model, "%s was not found for CUDA %d, which is %s.", item_title(item),
                            major, answer->cuda_reason);

@@ -210,7 +210,7 @@ static void report_mark_excluded(struct subject *subject, struct driver_report *
 static void report_finish(struct subject *subject, struct driver_report *report, unsigned flags)
 {
     report->fit = library_fit(&report->library, report->platform, report->module.version);
-    if (report->tree.view && report->platform == PLATFORM_LINUX)
+    if (report->tree.view && report->platform == PLATFORM_LINUX && !(flags & DRIVER_NO_DISK))
         report_read_disk(subject, report);
 
     /* The log is part of a probe's key, which must be the same for all of the daemon's methods. */

@@ -31,6 +31,7 @@ enum driver_state {
 };
 
 enum driver_flags {
+    DRIVER_NO_DISK = 1 << 15,  /* Leave the boot loader and the modules on disk unread. */
     DRIVER_NO_WAKE = 1 << 0,   /* Let a sleeping GPU sleep. subject->by_timer implies it. */
     DRIVER_NO_PROBE = 1 << 1,  /* Files alone. */
     DRIVER_WITH_NVML = 1 << 2, /* Ask NVML for a caller too: for brands and MIG instances. */

@@ -168,3 +168,10 @@ unsigned hwcaps_rank(struct loader *loader, const struct ldcache_entry *entry)
             unmet &= ~(1ULL << at->bit);
     return !entry->subdirectory && !unmet;
 }
+
+struct strings loader_variants(struct loader *loader, const char *directory)
+{
+    return view_is_directory(loader->view, directory)
+               ? strings_concat(hwcaps_variants(loader, directory), STRINGS(directory))
+               : (struct strings){0};
+}

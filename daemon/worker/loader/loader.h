@@ -93,6 +93,12 @@ struct strings loader_library_path(struct loader *loader);
 /* The loader's built-in directories, in order. */
 struct strings loader_default_dirs(struct loader *loader);
 
+/* The directories that the loader tries for @directory: those for this processor, then itself. */
+struct strings loader_variants(struct loader *loader, const char *directory);
+
+/* The flags by which ld.so.cache marks a library for this processor. */
+uint32_t loader_cache_flags(struct loader *loader);
+
 /* Whether the existing @directory is one of those, once links are followed. */
 bool loader_is_default_dir(struct loader *loader, const char *directory);
 

@@ -156,6 +156,11 @@ const char *loader_triplet(struct loader *loader)
     return platform_arch(loader)->triplet;
 }
 
+uint32_t loader_cache_flags(struct loader *loader)
+{
+    return platform_arch(loader)->cache_flags;
+}
+
 /* Debian can have musl beside glibc, and Alpine a shim under the name of glibc's loader. */
 bool loader_is_musl(struct loader *loader)
 {

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "container/fill.h"
+#include "container/kit.h"
+#include "container/oci.h"
 #include "diagnose/cdi.h"
 #include "methods/offer.h"
 
@@ -29,6 +31,28 @@ static void spec_add_device(cJSON *list, const char *name, struct node_grants no
     edits_add_nodes(cJSON_AddObjectToObject(entry, "containerEdits"), nodes);
 }
 
+static void mounts_add(cJSON *mounts, const struct mount *mount, const char *container_path)
+{
+    cJSON *entry = json_push_object(mounts);
+
+    json_add_string(entry, "hostPath", mount->host_path);
+    json_add_string(entry, "containerPath", container_path);
+    mount_add_options(entry, mount);
+}
+
+/*
+ * An image that was committed under cudaq-runtime has links into the kit, and a cache that lists
+ * it. These mounts come first, since crun mounts nothing on a link that leads nowhere.
+ */
+static void mounts_add_kit(cJSON *mounts, const struct kit *kit)
+{
+    ARRAY_FOR_EACH (name, kit->names)
+        mounts_add(mounts, name->mount, path_join(KIT_DIR "/" KIT_LIBRARIES, name->name));
+    ARRAY_FOR_EACH (place, kit->places)
+        if (place->path)
+            mounts_add(mounts, place->mount, path_join(KIT_DIR, place->path));
+}
+
 static cJSON *render_spec(const struct plan *plan, struct devices devices, const char *kind)
 {
     cJSON *spec = cJSON_CreateObject();
@@ -49,15 +73,10 @@ static cJSON *render_spec(const struct plan *plan, struct devices devices, const
     edits_add_nodes(edits, plan->shared_nodes);
 
     cJSON *mounts = cJSON_AddArrayToObject(edits, "mounts");
-    ARRAY_FOR_EACH (mount, plan->mounts) {
-        ARRAY_FOR_EACH (path, (*mount)->container_paths) {
-            cJSON *entry = json_push_object(mounts);
-
-            json_add_string(entry, "hostPath", (*mount)->host_path);
-            json_add_string(entry, "containerPath", *path);
-            mount_add_options(entry, *mount);
-        }
-    }
+    mounts_add_kit(mounts, kit_new(plan, NULL));
+    ARRAY_FOR_EACH (mount, plan->mounts)
+        ARRAY_FOR_EACH (path, (*mount)->container_paths)
+            mounts_add(mounts, *mount, *path);
     return spec;
 }
 

@@ -1,6 +1,5 @@
 /* The method "check". It reads every requirement first, so that a misspelt one costs no probe. */
 #include "catalog/releases.h"
-#include "container/roles.h"
 #include "diagnose/check-compile.h"
 #include "diagnose/check-driver.h"
 #include "diagnose/check-image.h"
@@ -26,16 +25,12 @@ struct preflight {
     ARRAY(struct condition) conditions;
     struct wants wants;
     const struct answer *answer; /* NULL if there are no names. */
+    struct image_check image;    /* It has a start only for an image. */
 };
 
 static bool preflight_read_conditions(struct preflight *preflight, struct call *call)
 {
-    struct strings texts = call_get_strings(call, "require");
-
-    if (preflight->subject->is_image)
-        texts = strings_concat(texts, image_requirements(preflight->subject));
-
-    ARRAY_FOR_EACH (text, texts) {
+    ARRAY_FOR_EACH (text, call_get_strings(call, "require")) {
         struct condition condition = {*text};
         const char *problem = require_parse(&condition.expression, *text);
 
@@ -69,14 +64,27 @@ static bool preflight_search(struct preflight *preflight, struct call *call)
            (preflight->answer = call_resolve(call, call_resolver(call, preflight->subject), query));
 }
 
+/* Large libraries are only read if they are named. */
+static bool preflight_start_image(struct preflight *preflight, struct call *call)
+{
+    bool by_binds = json_get_bool(call->params, "cdi");
+    struct subject *image =
+        call_image(call, call_get_strings(call, "names").count ? KEEP_MOST : KEEP_LITTLE);
+
+    if (!image)
+        return false;
+    preflight->image = (struct image_check){start_new(image, 0), by_binds, preflight->level};
+    preflight->subject = preflight->image.start->subject;
+    return true;
+}
+
 static bool preflight_read(struct preflight *preflight, struct call *call)
 {
     const char *cuda = json_get_string(call->params, "cuda");
-    bool of_image = json_get(call->params, "image") || json_get(call->params, "image_env");
+    bool of_image = call_names_image(call) || json_get_bool(call->params, "cdi");
+    bool runs_nothing = of_image || call->subject->root;
 
-    preflight->subject = of_image ? call_image(call) : call->subject;
-    if (!preflight->subject)
-        return false;
+    preflight->subject = call->subject;
     if (cuda && !(preflight->level = level_parse(cuda)))
         return call_fail(call, ERROR_PARAMS, "'%s' is no CUDA version; give one like 12 or 12.4",
                          cuda);
@@ -85,16 +93,18 @@ static bool preflight_read(struct preflight *preflight, struct call *call)
         return call_fail(call, ERROR_PARAMS, "--gpus takes a count of at least 1");
     if (json_get_bool(call->params, "launch"))
         preflight->driver_flags |= DRIVER_LAUNCH;
-    if (preflight->subject->root && preflight->driver_flags & DRIVER_LAUNCH)
+    if (runs_nothing && preflight->driver_flags & DRIVER_LAUNCH)
         return call_fail(call, ERROR_PARAMS, "--launch runs a kernel, and nothing in %s is run",
                          of_image ? "an --image" : "a --root");
-    if (json_get_bool(call->params, "compile") && preflight->subject->root)
+    if (json_get_bool(call->params, "compile") && runs_nothing)
         return call_fail(call, ERROR_PARAMS, "--compile runs nvcc, and nothing in %s is run",
                          of_image ? "an --image" : "a --root");
     if (json_get_bool(call->params, "compile") &&
         !(preflight->compiler = call_resolver(call, preflight->subject)))
         return false;
-    return preflight_read_conditions(preflight, call) && preflight_search(preflight, call);
+    return preflight_read_conditions(preflight, call) &&
+           (!of_image || preflight_start_image(preflight, call)) &&
+           preflight_search(preflight, call);
 }
 
 /* Libraries that are newer than the program's toolkit ask more of the driver than it does. */
@@ -118,19 +128,15 @@ static struct verdict check_as_caller(struct findings *findings, const struct pr
     return verdict;
 }
 
-/* The verdict is on the driver of @machine as programs in the image would find it. */
-static struct verdict check_in_image(struct findings *findings, const struct preflight *preflight,
-                                     struct subject *machine)
+static struct verdict check_in_image(struct findings *findings, const struct preflight *preflight)
 {
-    const struct offer *offer = offer_new(machine, CAPABILITY_DEFAULT, 0);
-    const struct image *image = image_new(preflight->subject, offer->plan);
-    struct driver_report *driver = POOL_NEW(struct driver_report);
-    struct verdict verdict = {driver, offer->verdict.finding};
+    struct image_check check = preflight->image;
+    int served = image_check_served(&check);
+    struct verdict verdict = start_verdict(check.start, served);
 
-    *driver = *offer->verdict.driver;
-    driver->level = image->level;
+    check.named = preflight_level(preflight, served);
     check_driver(findings, verdict);
-    check_image(findings, image, preflight->level, preflight_level(preflight, image->level));
+    check_image(findings, &check);
     return verdict;
 }
 
@@ -194,9 +200,8 @@ static cJSON *check_run(struct call *call)
     if (json_get_bool(call->params, "reboot") && preflight_is_empty(&preflight))
         return check_reboot_alone(call->subject);
 
-    struct verdict verdict = preflight.subject->is_image
-                                 ? check_in_image(&findings, &preflight, call->subject)
-                                 : check_as_caller(&findings, &preflight);
+    struct verdict verdict = preflight.subject->is_image ? check_in_image(&findings, &preflight)
+                                                         : check_as_caller(&findings, &preflight);
 
     if (preflight.gpus)
         check_gpus(&findings, verdict.driver, (size_t)preflight.gpus);
@@ -210,7 +215,12 @@ static cJSON *check_run(struct call *call)
         check_compile(&findings, preflight.compiler, verdict.driver, LEVEL_MAJOR(preflight.level));
     if (json_get_bool(call->params, "reboot"))
         check_reboot(&findings, verdict.driver);
-    return check_result(findings, preflight.subject, verdict);
+
+    cJSON *result = check_result(findings, preflight.subject, verdict);
+
+    if (preflight.image.start)
+        image_to_json(result, preflight.image.start);
+    return result;
 }
 
 const struct handler check_handler = {
@@ -226,6 +236,7 @@ const struct handler check_handler = {
             {"python", PARAM_STRING},
             {"image", PARAM_STRING},
             {"image_env", PARAM_STRINGS},
+            {"cdi", PARAM_BOOL},
             {0},
         },
     .run = check_run,

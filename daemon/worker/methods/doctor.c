@@ -6,6 +6,7 @@
 #include "methods/doctor-facts.h"
 #include "methods/doctor-run.h"
 #include "methods/driver.h"
+#include "methods/image.h"
 #include "methods/search.h"
 #include "resolve/version.h"
 
@@ -130,7 +131,14 @@ struct findings doctor_examine(struct doctor *doctor)
 
 static cJSON *doctor_run(struct call *call)
 {
+    const struct start *start = NULL;
+    struct subject *subject = call_subject(call, &start);
     struct run *run = NULL;
+
+    if (!subject)
+        return NULL;
+    call->subject = subject;
+
     struct resolver *resolver = run_load(&run, call) ? doctor_resolver(call) : NULL;
     struct judgement judgement = {0};
     struct map focus = {0};
@@ -139,6 +147,9 @@ static cJSON *doctor_run(struct call *call)
         return NULL;
 
     struct doctor *doctor = doctor_new(resolver, focus);
+
+    doctor_ask_host(doctor, start);
+
     struct findings findings = doctor_examine(doctor);
     cJSON *result = cJSON_CreateObject();
 
@@ -163,6 +174,7 @@ const struct handler doctor_handler = {
                                      {"trace", PARAM_STRING},
                                      {"error_text", PARAM_STRING},
                                      {"driver_log", PARAM_STRINGS},
+                                     CONTAINER_PARAMS,
                                      {0}},
     .run = doctor_run,
 };

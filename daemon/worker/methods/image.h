@@ -1,10 +1,24 @@
-/* The params "image" and "image_env". */
+/* The params by which a question is about a container: "image", "image_env" and "pid". */
 #pragma once
 
+#include "diagnose/start.h"
 #include "methods/call.h"
+#include "subject/image/layers.h"
 
-/* The subject that they name. Returns NULL after call_fail(). */
-struct subject *call_image(struct call *call);
+/* clang-format off */
+#define CONTAINER_PARAMS {"image", PARAM_STRING}, {"image_env", PARAM_STRINGS}, {"pid", PARAM_INTEGER}
+/* clang-format on */
 
-/* The expressions in the variables of @image that NVIDIA's runtime would enforce. */
-struct strings image_requirements(const struct subject *image);
+bool call_names_image(const struct call *call);
+
+/* The image as it is stored. Returns NULL after call_fail(). */
+struct subject *call_image(struct call *call, enum keeping keeping);
+
+/*
+ * The caller, the running process, or the image as it would be started. Sets *@start, unless that
+ * is NULL, for an image; the GPU is asked only then. Returns NULL after call_fail().
+ */
+struct subject *call_subject(struct call *call, const struct start **start);
+
+/* Adds "image": what the image of @start needs of any machine. */
+void image_to_json(cJSON *result, const struct start *start);

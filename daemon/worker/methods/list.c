@@ -1,5 +1,6 @@
 /* The "list" method: every usable copy of every component, by installation. */
 #include "diagnose/answer.h"
+#include "methods/image.h"
 #include "methods/search.h"
 
 struct group {
@@ -71,7 +72,7 @@ static void render_group(cJSON *array, struct resolver *resolver, const struct g
 static cJSON *list_run(struct call *call)
 {
     struct query query = call_query(call);
-    struct resolver *resolver = call_resolver(call, call->subject);
+    struct resolver *resolver = call_resolver(call, call_subject(call, NULL));
     const struct component *component;
     struct groups groups = {0};
     struct findings doubts = {0};
@@ -104,6 +105,7 @@ static const struct param list_params[] = {
     {"kind", PARAM_STRING},
     {"cuda", PARAM_VERSION},
     {"python", PARAM_STRING},
+    CONTAINER_PARAMS,
     {NULL},
 };
 

@@ -1,8 +1,12 @@
-/* The method "mounts": a plan as plain data, as parts of an OCI config.json, or as run flags. */
+/* The method "mounts": a plan as plain data, or in the words of one kind of runtime. */
 #include <string.h>
 #include <sys/sysmacros.h>
 
+#include "container/kit.h"
+#include "container/oci.h"
 #include "methods/offer.h"
+
+#define APPTAINER_DIR "/.singularity.d/libs"
 
 static const char *const kind_names[] = {
     [MOUNT_LIBRARY] = "library", [MOUNT_PROGRAM] = "program", [MOUNT_FIRMWARE] = "firmware",
@@ -37,14 +41,6 @@ static void add_mounts(cJSON *list, const struct plan *plan)
     }
 }
 
-static void add_numbers(cJSON *entry, const struct node_grant *node)
-{
-    bool real = S_ISCHR(node->stat.st_mode);
-
-    json_add_count(entry, "major", real ? (int64_t)major(node->stat.st_rdev) : -1);
-    json_add_count(entry, "minor", real ? (int64_t)minor(node->stat.st_rdev) : -1);
-}
-
 static void add_nodes(cJSON *list, struct node_grants nodes)
 {
     ARRAY_FOR_EACH (node, nodes) {
@@ -52,57 +48,24 @@ static void add_nodes(cJSON *list, struct node_grants nodes)
 
         json_add_string(entry, "host_path", node->host_path);
         json_add_string(entry, "container_path", node->container_path);
-        add_numbers(entry, node);
+        node_add_numbers(entry, node);
     }
-}
-
-static cJSON *oci_add_mount(cJSON *list, const char *source, const char *destination)
-{
-    cJSON *entry = json_push_object(list);
-
-    json_add_string(entry, "destination", destination);
-    json_add_string(entry, "type", "bind");
-    json_add_string(entry, "source", source);
-    return entry;
-}
-
-/* Open to every user: whoever is given a GPU is to use it, under any uid. */
-static void oci_add_device(cJSON *devices, cJSON *rules, const struct node_grant *node)
-{
-    cJSON *device = json_push_object(devices);
-    cJSON *rule = json_push_object(rules);
-
-    json_add_string(device, "path", node->container_path);
-    json_add_string(device, "type", "c");
-    add_numbers(device, node);
-    json_add_count(device, "fileMode", 0666);
-    cJSON_AddTrueToObject(rule, "allow");
-    json_add_string(rule, "type", "c");
-    add_numbers(rule, node);
-    json_add_string(rule, "access", "rw");
 }
 
 static cJSON *render_oci(const struct plan *plan, struct node_grants nodes)
 {
     cJSON *oci = cJSON_CreateObject();
-    cJSON *process = cJSON_AddObjectToObject(oci, "process");
-    cJSON *mounts = cJSON_AddArrayToObject(oci, "mounts");
-    cJSON *platform = cJSON_AddObjectToObject(oci, "linux");
-    cJSON *devices = cJSON_AddArrayToObject(platform, "devices");
-    cJSON *rules =
-        cJSON_AddArrayToObject(cJSON_AddObjectToObject(platform, "resources"), "devices");
 
-    json_add_strings(process, "env", plan->env.items, plan->env.count);
+    json_add_strings(cJSON_AddObjectToObject(oci, "process"), "env", plan->env.items,
+                     plan->env.count);
+
+    struct oci_lists lists = oci_add_lists(oci);
+
     ARRAY_FOR_EACH (mount, plan->mounts)
         ARRAY_FOR_EACH (path, (*mount)->container_paths)
-            mount_add_options(oci_add_mount(mounts, (*mount)->host_path, *path), *mount);
-    /* A node without numbers, as in a copy of a machine's files, can only be bound. */
+            mount_add_options(oci_add_mount(lists.mounts, (*mount)->host_path, *path), *mount);
     ARRAY_FOR_EACH (node, nodes)
-        if (S_ISCHR(node->stat.st_mode))
-            oci_add_device(devices, rules, node);
-        else
-            json_add_strings(oci_add_mount(mounts, node->host_path, node->container_path),
-                             "options", (const char *[]){"bind"}, 1);
+        oci_add_node(lists, node);
     return oci;
 }
 
@@ -138,12 +101,89 @@ static cJSON *render_flags(struct call *call, const struct plan *plan, struct no
     return flags;
 }
 
+static void push_apptainer_bind(cJSON *flags, const char *source, const char *target, bool writable)
+{
+    json_push_string(flags, pool_printf("--mount=type=bind,%s,%s%s", csv_field("source", source),
+                                        csv_field("destination", target), writable ? "" : ",ro"));
+}
+
+/* Apptainer puts one directory on LD_LIBRARY_PATH, and has all the host's nodes unless it contains.
+ */
+static cJSON *render_apptainer(const struct plan *plan, struct node_grants nodes)
+{
+    const struct kit *kit = kit_new(plan, NULL);
+    cJSON *flags = cJSON_CreateArray();
+
+    ARRAY_FOR_EACH (node, nodes)
+        push_apptainer_bind(flags, node->host_path, node->container_path, true);
+    ARRAY_FOR_EACH (name, kit->names)
+        push_apptainer_bind(flags, name->mount->host_path, path_join(APPTAINER_DIR, name->name),
+                            false);
+    ARRAY_FOR_EACH (place, kit->places)
+        push_apptainer_bind(flags, place->mount->host_path, place->container_path,
+                            place->mount->kind == MOUNT_SOCKET);
+    if (plan_find_library(plan, LIBCUDA))
+        json_push_string(flags, "--env=TRITON_LIBCUDA_PATH=" APPTAINER_DIR);
+    return flags;
+}
+
+/* An entry is a line of fstab(5). */
+static const char *fstab_field(const char *path)
+{
+    struct buffer field = {0};
+
+    for (; *path; path++)
+        if (strchr(" \t\n\\", *path))
+            buffer_printf(&field, "\\%03o", *path);
+        else
+            buffer_append(&field, path, 1);
+    return pool_take(&field);
+}
+
+/* LXC mounts nothing behind a link. /var/run is one nearly everywhere, and /usr/lib64 is on Arch.
+ */
+static void push_lxc_entry(cJSON *lines, const char *source, const char *target,
+                           const char *options)
+{
+    if (path_below(target, "/var/run"))
+        target += strlen("/var");
+    json_push_string(lines, pool_printf("lxc.mount.entry = %s %s none bind,%s%s 0 0",
+                                        fstab_field(source), fstab_field(target + 1), options,
+                                        path_below(target, "/usr/lib64") ? ",optional" : ""));
+}
+
+static cJSON *render_lxc(const struct plan *plan, struct node_grants nodes)
+{
+    cJSON *lines = cJSON_CreateArray();
+
+    ARRAY_FOR_EACH (node, nodes) {
+        if (S_ISCHR(node->stat.st_mode))
+            json_push_string(lines,
+                             pool_printf("lxc.cgroup2.devices.allow = c %u:%u rw",
+                                         major(node->stat.st_rdev), minor(node->stat.st_rdev)));
+        push_lxc_entry(lines, node->host_path, node->container_path, "create=file");
+    }
+    ARRAY_FOR_EACH (each, plan->mounts) {
+        const struct mount *mount = *each;
+        const char *options =
+            pool_printf("%s,nosuid,nodev,create=%s", mount->kind == MOUNT_SOCKET ? "noexec" : "ro",
+                        view_is_directory(plan->subject->view, mount->host_path) ? "dir" : "file");
+
+        ARRAY_FOR_EACH (path, mount->container_paths)
+            push_lxc_entry(lines, mount->host_path, *path, options);
+    }
+    ARRAY_FOR_EACH (variable, plan->env)
+        json_push_string(lines, pool_printf("lxc.environment = %s", *variable));
+    return lines;
+}
+
 static cJSON *mounts_run(struct call *call)
 {
     const char *format = json_get_string(call->params, "format") ?: "json";
 
-    if (!strings_contain(strings_split("json oci docker", " "), format))
-        return call_fail(call, ERROR_PARAMS, "there is no format \"%s\"; use json, oci or docker",
+    if (!strings_contain(strings_split("json oci docker apptainer lxc", " "), format))
+        return call_fail(call, ERROR_PARAMS,
+                         "there is no format \"%s\"; use json, oci, docker, apptainer or lxc",
                          format);
 
     const struct offer *offer = call_offer(call);
@@ -161,6 +201,10 @@ static cJSON *mounts_run(struct call *call)
     json_add_strings(result, "env", plan->env.items, plan->env.count);
     if (offer->ok && text_equal(format, "oci"))
         cJSON_AddItemToObject(result, "oci", render_oci(plan, nodes));
+    if (offer->ok && text_equal(format, "apptainer"))
+        cJSON_AddItemToObject(result, "flags", render_apptainer(plan, nodes));
+    if (offer->ok && text_equal(format, "lxc"))
+        cJSON_AddItemToObject(result, "lines", render_lxc(plan, nodes));
     if (offer->ok && text_equal(format, "docker") &&
         !cJSON_AddItemToObject(result, "flags", render_flags(call, plan, nodes)))
         return NULL;

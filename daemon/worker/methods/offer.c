@@ -30,11 +30,3 @@ cJSON *offer_to_json(const struct offer *offer)
     findings_to_json(result, "warnings", offer->warnings);
     return result;
 }
-
-void mount_add_options(cJSON *entry, const struct mount *mount)
-{
-    const char *options[] = {mount->kind == MOUNT_SOCKET ? "noexec" : "ro", "nosuid", "nodev",
-                             "rbind", "rprivate"};
-
-    json_add_strings(entry, "options", options, LENGTH(options));
-}

@@ -9,6 +9,3 @@ const struct offer *call_offer(struct call *call);
 
 /* A result with the state and the warnings of @offer. */
 cJSON *offer_to_json(const struct offer *offer);
-
-/* Adds the "options" of a bind mount, as CDI and OCI both spell them. */
-void mount_add_options(cJSON *entry, const struct mount *mount);

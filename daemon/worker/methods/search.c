@@ -22,9 +22,9 @@ struct query call_query(const struct call *call)
 
 struct resolver *call_resolver(struct call *call, struct subject *subject)
 {
-    struct resolver *resolver = resolver_new(subject);
+    struct resolver *resolver = subject ? resolver_new(subject) : NULL;
 
-    if (!resolver)
+    if (subject && !resolver)
         call_fail(call, ERROR_PARAMS, "there is no Python interpreter or environment at '%s'%s",
                   subject->python, subject_root_phrase(subject));
     return resolver;

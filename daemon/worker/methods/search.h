@@ -7,7 +7,7 @@
 
 struct query call_query(const struct call *call);
 
-/* These return NULL after call_fail(), and the second also if @resolver is NULL. */
+/* These return NULL after call_fail(), and also if @subject or @resolver is NULL. */
 struct resolver *call_resolver(struct call *call, struct subject *subject);
 const struct answer *call_resolve(struct call *call, struct resolver *resolver,
                                   const struct query *query);

@@ -1,5 +1,6 @@
 /* The "where" method. */
 #include "diagnose/answer.h"
+#include "methods/image.h"
 #include "methods/search.h"
 
 static cJSON *where_run(struct call *call)
@@ -9,7 +10,7 @@ static cJSON *where_run(struct call *call)
     if (!query.names.count && !query.file)
         return call_fail(call, ERROR_PARAMS, "give at least one name, such as cublas");
 
-    struct resolver *resolver = call_resolver(call, call->subject);
+    struct resolver *resolver = call_resolver(call, call_subject(call, NULL));
     const struct answer *answer = call_resolve(call, resolver, &query);
     struct findings doubts = {0};
     if (!answer)
@@ -27,17 +28,10 @@ static cJSON *where_run(struct call *call)
 }
 
 static const struct param where_params[] = {
-    {"names", PARAM_STRINGS},
-    {"file", PARAM_STRING},
-    {"kind", PARAM_STRING},
-    {"cuda", PARAM_VERSION},
-    {"all", PARAM_BOOL},
-    {"deps", PARAM_BOOL},
-    {"loader", PARAM_BOOL},
-    {"explain", PARAM_BOOL},
-    {"python", PARAM_STRING},
-    {"pins", PARAM_STRING},
-    {NULL},
+    {"names", PARAM_STRINGS}, {"file", PARAM_STRING},  {"kind", PARAM_STRING},
+    {"cuda", PARAM_VERSION},  {"all", PARAM_BOOL},     {"deps", PARAM_BOOL},
+    {"loader", PARAM_BOOL},   {"explain", PARAM_BOOL}, {"python", PARAM_STRING},
+    {"pins", PARAM_STRING},   CONTAINER_PARAMS,        {NULL},
 };
 
 const struct handler where_handler = {where_params, where_run};

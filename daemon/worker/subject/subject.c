@@ -1,5 +1,6 @@
 #include "subject/subject.h"
 
+#include <errno.h>
 #include <string.h>
 
 #define JSON_FILE_MAX (16 * 1024 * 1024)
@@ -23,15 +24,6 @@ struct subject *subject_of_machine(const struct subject *subject)
     return subject_new((struct subject){subject->view, .config = subject->config,
                                         .root = subject->root, .in_daemon = subject->in_daemon,
                                         .prober = subject->prober});
-}
-
-int subject_of_image(struct subject **image, const struct subject *host, const char *path,
-                     const cJSON *variables)
-{
-    *image = subject_new((struct subject){NULL, variables, "/", host->python,
-                                          POOL_NEW(struct config), path, .is_image = true});
-    subject_assume_path(*image);
-    return view_access(host->view, path, X_OK) ?: view_enter(&(*image)->view, host->view, path);
 }
 
 /*

@@ -1,6 +1,7 @@
 /*
  * What a question is about: a view of files, variables, a working directory, a Python, and whether
- * its code may be run. Every subject is made here, and all code below methods/ sees only this.
+ * its code may be run. Every subject is made here or in containers.h, and all code below methods/
+ * sees only this.
  */
 #pragma once
 
@@ -42,6 +43,9 @@ struct subject {
     bool in_daemon;   /* Else the caller runs this worker, with the caller's rights. */
     struct prober *prober;
     const cJSON *python_path; /* The sys.path of a running Python, or NULL. */
+    const struct subject
+        *host; /* Of an image or a running process: where the question was asked. */
+    int pid;   /* Of a running process. */
 
     ARRAY(struct bad_variable) bad_variables; /* Among those that variables.h has read. */
     struct map json_files;
@@ -54,10 +58,6 @@ void subject_assume_path(struct subject *subject);
 
 /* The files of @subject, without a caller's variables, directory or Python. */
 struct subject *subject_of_machine(const struct subject *subject);
-
-/* The unpacked image in the directory @path of @host. Returns 0 or a negative errno. */
-int subject_of_image(struct subject **image, const struct subject *host, const char *path,
-                     const cJSON *variables);
 
 /* The files that the process @pid of @host sees. Returns 0 or a negative errno. */
 int subject_of_process(struct subject **process, const struct subject *host, int pid);

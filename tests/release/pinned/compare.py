@@ -97,20 +97,33 @@ def _read_exports(text):
     return sorted(done.stdout.splitlines())
 
 
+def _without_kit(pairs):
+    """A CDI spec has gained mounts in a directory of cudaq's own."""
+    return {key: [mount for mount in value
+                  if "/cudaq-driver/" not in mount.get("containerPath", "")]
+            if key == "mounts" else value for key, value in pairs}
+
+
+def _read_json(text):
+    return json.loads(text, object_pairs_hook=_without_kit)
+
+
 def read_output(words, text):
     """Returns what a program may rely on in the output of `cudaq WORDS`, or None for prose."""
+    # The release mounted firmware below /lib, where LXC cannot. It is one place in most images.
+    text = text.replace("/usr/lib/firmware/", "/lib/firmware/")
     command = words[0]
     if not text or command == "exec":
         return text
     if "--json" in words:
-        result = json.loads(text)
+        result = _read_json(text)
         return read_metrics(result["text"]) if command == "metrics" else result
     if command == "mounts":
-        return shlex.split(text) if "docker" in words else json.loads(text)
+        return shlex.split(text) if "docker" in words else _read_json(text)
     if command == "env" and "fish" not in words:
         return _read_exports(text)
     if command == "cdi" and "--verify" not in words:
-        return json.loads(text)
+        return _read_json(text)
     if command == "where" and not {"--all", "--explain"} & set(words):
         return text
     return {"metrics": read_metrics, "labels": _read_labels}.get(command, lambda _: None)(text)

@@ -1,6 +1,7 @@
 /* Checks of the host's settings, which are faults only for a program that has failed on them. */
 #include <string.h>
 
+#include "advice/containers.h"
 #include "advice/driver.h"
 #include "advice/variables.h"
 #include "catalog/releases.h"
@@ -98,6 +99,9 @@ struct cause inquiry_check_cdi_spec(const struct inquiry *inquiry)
             return cause_new(PRESENCE_ABSENT, model, "%s is a spec for " CDI_NVIDIA_KIND ".",
                              file->path);
     }
+    if (text_equal(installed_cdi_kind(doctor->subject), CDI_OWN_KIND))
+        model.fix = fix_manual("Ask for --device " CDI_OWN_KIND
+                               "=all, which is the kind that is installed.");
     return cause_new(PRESENCE_CONFIRMED, model,
                      "No spec in /etc/cdi or /var/run/cdi is for " CDI_NVIDIA_KIND ".");
 }
