@@ -1,5 +1,6 @@
 """GPUs on which the bus, the module and CUDA disagree, and those that are hidden on purpose."""
 import dataclasses
+import json
 
 import pytest
 
@@ -135,6 +136,12 @@ def test_a_gpu_off_the_bus_explains_a_failure_of_all(ask, machine):
     assert LOST in result["message"] and "999" in result["message"]
 
 
+def test_explain_confirms_a_lost_gpu(ask, machine):
+    machine.install(gpus=ONE_LOST)
+    findings = ask("explain", "GPU has fallen off the bus.", status=0)["findings"]
+    assert [found["id"] for found in findings if found["confirmed"]] == ["gpu-lost"]
+
+
 def test_the_daemon_notices_a_gpu_that_falls_off_and_remembers_it(start_daemon, machine):
     daemon = start_daemon(wrapper=machine.install(gpus=GPUS).wrapper)
     assert daemon.call("driver")["lost_gpus"] == []
@@ -150,6 +157,22 @@ def test_the_daemon_notices_a_gpu_that_falls_off_and_remembers_it(start_daemon, 
             {"pci_bus_id": LOST, "reason": "removed"}]
     machine.install(gpus=GPUS)
     assert daemon.call("driver")["lost_gpus"] == []
+
+
+@pytest.mark.parametrize("gpus, age, repeats", [(ONE_LOST, 0, False), (ONE_LOST, 600, True),
+                                                (GPUS, 600, False)])
+def test_the_daemon_asks_again_for_a_gpu_that_a_reset_may_bring_back(cudaq, machine, gpus, age,
+                                                                     repeats):
+    """The worker gets its jobs from this test, which can make the last probe an old one."""
+    def work(**job):
+        worker = next(cudaq.prefix.glob("lib*/**/cudaq-worker"))
+        line = json.dumps({"method": "driver", "params": {}, **job}) + "\n"
+        return json.loads(machine.run(worker, input=line, text=True, capture_output=True).stdout)
+
+    machine.install(gpus=gpus)
+    record = work()["probe"]
+    reply = work(daemon={"config": ""}, probe={**record, "time": record["time"] - age})
+    assert ("needs_probe" in reply) == repeats and reply["result"]["state"] == "ok"
 
 
 def test_files_alone_show_a_lost_gpu(cudaq, tmp):

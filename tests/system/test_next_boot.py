@@ -232,6 +232,20 @@ def test_why_dkms_has_built_nothing(upgraded, judge):
     assert f"{VERSION}/build/make.log" in judge("fails", LACKS)["fix"]
 
 
+def test_a_driver_upgrade_whose_build_fails_is_not_cured_by_a_reboot(cudaq, tree, judge):
+    tree.install_libraries(NEWER)
+    tree.install_disk_module(None)
+    boot.add_dkms(tree, NEWER, [OLD], failed_for=OLD)
+    fix = judge("fails", LACKS)["fix"]
+    assert "make.log" in fix and cudaq.json("driver", root=tree.root)["fix"] == f"{fix}\n# Reboot."
+
+
+def test_ubuntus_modules_come_in_a_package_for_each_kernel(upgraded, judge):
+    write(upgraded / f"lib/modules/{OLD}/modules.dep", "kernel/nvidia-580srv-open/nvidia.ko:\n")
+    assert judge("fails", LACKS)["fix"] == (
+        f"sudo apt install linux-modules-nvidia-580-server-open-{NEW}")
+
+
 def test_akmods_may_build_during_the_boot(upgraded, judge):
     for path in ("usr/src/akmods/nvidia-kmod.latest", f"lib/modules/{NEW}/build/Makefile",
                  "etc/systemd/system/multi-user.target.wants/akmods.service"):
@@ -375,3 +389,12 @@ def test_the_daemon_follows_what_it_may_read_and_still_caches(start_daemon, mach
     for _ in range(3):
         daemon.call("driver")
     assert daemon.status()["cache_hits"] > before
+
+
+def test_a_refusal_in_boot_is_not_one_in_an_image(cudaq, machine):
+    Grub(machine.install()).write(machine.kernel)
+    (machine / "boot/grub").chmod(0o700)
+    write(machine / "srv/image/etc/os-release", "ID=debian\n")
+    checks = cudaq.json("check", "--image", "/srv/image",
+                        wrapper=machine.wrapper + as_user(NOBODY))["checks"]
+    assert checks and "/boot" not in str(checks)

@@ -1,5 +1,7 @@
 #include "advice/boot.h"
 
+#include <string.h>
+
 #include "advice/command.h"
 #include "advice/driver.h"
 
@@ -13,11 +15,29 @@ static struct fix advise_headers(const struct subject *subject, const char *kern
     return fix_manual("Install the headers of the kernel %s.", kernel);
 }
 
-struct fix advise_module_for_boot(const struct subject *subject, const char *kernel,
+/* Ubuntu's package linux-modules-nvidia-535-server-open-KERNEL fills kernel/nvidia-535srv-open. */
+static const char *prebuilt_package(const struct driver_report *report)
+{
+    const char *path = report->disk.running.listed;
+    const char *dir = path && path_strip(path, "kernel/nvidia-[0-9]*/nvidia.ko*")
+                          ? path_name(path_parent(path))
+                          : NULL;
+    const char *server = dir ? strstr(dir, "srv") : NULL;
+
+    if (server)
+        dir = pool_printf("%.*s-server%s", (int)(server - dir), dir, server + strlen("srv"));
+    return dir ? pool_printf("linux-modules-%s-%s", dir, report->boot.kernel) : NULL;
+}
+
+struct fix advise_module_for_boot(const struct driver_report *report,
                                   const struct module_builder *builder)
 {
+    const struct subject *subject = report->subject;
+    const char *kernel = report->boot.kernel, *package = prebuilt_package(report);
     struct fix fix = {0};
 
+    if (package && !builder->name)
+        return COMMAND(subject, ON_HOST, "apt", "install", package);
     if (builder->name && !builder->has_headers)
         fix = advise_headers(subject, kernel);
     else if (builder->failure_log)
@@ -39,17 +59,18 @@ struct fix advise_initramfs_current(const struct subject *subject, const char *k
     return fix_manual("Make the initramfs of the kernel %s again.", kernel);
 }
 
-struct fix advise_module_signed(const struct subject *subject, const char *kernel)
+struct fix advise_module_signed(const struct driver_report *report)
 {
     static const char *const keys[] = {"/var/lib/shim-signed/mok/MOK.der", "/var/lib/dkms/mok.pub",
                                        "/etc/pki/akmods/certs/public_key.der"};
     struct fix fix = fix_manual("Install a signed module for %s, or build and sign it with a key "
                                 "that is enrolled. mokutil --list-enrolled shows those.",
-                                kernel);
+                                report->boot.kernel);
 
     for (size_t i = 0; i < LENGTH(keys); i++)
-        if (view_exists(subject->view, keys[i]))
-            return fix_then(fix, COMMAND(subject, ON_HOST, "mokutil", "--test-key", keys[i]));
+        if (view_exists(report->boot.files.unwatched, keys[i]))
+            return fix_then(fix,
+                            COMMAND(report->subject, ON_HOST, "mokutil", "--test-key", keys[i]));
     return fix;
 }
 

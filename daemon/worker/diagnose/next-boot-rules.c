@@ -37,7 +37,7 @@ void forecast_no_module(struct forecast *forecast)
     struct view *view = forecast->subject->view;
     const char *kernel = forecast->report->boot.kernel;
     struct module_builder builder = boot_module_builder(view, kernel);
-    struct fix fix = advise_module_for_boot(forecast->subject, kernel, &builder);
+    struct fix fix = advise_module_for_boot(forecast->report, &builder);
     const char *path = builder.failure_log ?: forecast->module->listed;
 
     path = path ?: path_join("/lib/modules", kernel);
@@ -76,9 +76,11 @@ void forecast_version(struct forecast *forecast)
     if (!module->info.version || !forecast->version ||
         version_compare(module->info.version, forecast->version) == 0)
         return;
-    model.fix = boot_module_builder(forecast->subject->view, module->kernel).name
-                    ? advise_module_built(forecast->subject, module->kernel)
-                    : advise_one_version(forecast->subject, forecast->report);
+
+    struct module_builder builder = boot_module_builder(forecast->subject->view, module->kernel);
+
+    model.fix = builder.name ? advise_module_for_boot(forecast->report, &builder)
+                             : advise_one_version(forecast->subject, forecast->report);
     FINDINGS_ADD(&forecast->faults, model,
                  "The libraries are %s, but the module of the next kernel, %s, is %s. After a "
                  "reboot they will not fit.",
@@ -128,7 +130,7 @@ void forecast_signature(struct forecast *forecast)
     if (!info.is_signed && info.of_companion)
         info = modinfo_read(forecast->subject->view, module->path);
 
-    struct fix fix = advise_module_signed(forecast->subject, module->kernel);
+    struct fix fix = advise_module_signed(forecast->report);
 
     if (!info.is_signed)
         PROVEN(forecast, ID_NEXT_MODULE_UNSIGNED, fix, module->path,

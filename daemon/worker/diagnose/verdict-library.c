@@ -186,11 +186,14 @@ static struct finding *installation_unfit(struct subject *subject,
     const char *version = report->library.version;
     struct finding model = {ID_DRIVER_VERSIONS_DIFFER, .paths = {report->library.path}};
 
-    if (report->disk.kernel_changes && !next->path && report->disk.running.path) {
-        model.fix =
-            fix_then(advise_module_built(subject, report->boot.kernel), fix_manual("Reboot."));
-        return finding_new(model, "%s The next kernel, %s, has no NVIDIA module yet.", facts,
-                           report->boot.kernel);
+    if (report->boot.kernel && !next->path && !subject_is_container(subject) &&
+        !*report->tree.prefix) {
+        struct module_builder builder = boot_module_builder(subject->view, report->boot.kernel);
+
+        model.fix = fix_then(advise_module_for_boot(report, &builder), fix_manual("Reboot."));
+        if (builder.name || report->disk.running.listed)
+            return finding_new(model, "%s The next kernel, %s, has no NVIDIA module yet.", facts,
+                               report->boot.kernel);
     }
     if (next->info.version && version) {
         model.fix = advise_one_version(subject, report);

@@ -36,7 +36,9 @@ struct finding *rule_gpus_lost(struct subject *subject, const struct driver_repo
 struct finding *rule_gpus_gone(struct subject *subject, const struct driver_report *report)
 {
     if (report->platform != PLATFORM_LINUX || !report->bus.visible || !report->module.loaded ||
-        (probe_failed(report) && !probe_found_no_gpu(report)))
+        (probe_failed(report) && !probe_found_no_gpu(report)) ||
+        (!report->bus.gpus.count && gpus_of_nvml(report->probe.report).count &&
+         !probe_failed(report)))
         return NULL;
     ARRAY_FOR_EACH (gpu, report->bus.gpus)
         if (!gpu->aside && !driver_has_lost(report, gpu->bus_id))

@@ -1,6 +1,10 @@
 #include "driver/lost.h"
 
+#include <time.h>
+
 #include "driver/support.h"
+
+#define LOST_RETRY_SECONDS 120
 
 static void lost_add(struct driver_report *report, const char *bus_id, enum loss loss)
 {
@@ -87,14 +91,16 @@ static bool is_in_reach(const struct driver_report *report, int minor)
     return minor < 0 && count_nodes(report, false) >= pci_count(&report->bus, "nvidia");
 }
 
-static bool cuda_may_list_fewer(struct subject *subject, struct gpus nvml)
+/* The machine's probe never joins MPS. */
+static bool cuda_may_list_fewer(const struct driver_report *report, struct gpus nvml)
 {
+    const struct subject *subject = report->subject;
     const char *pipes = subject_getenv(subject, "CUDA_MPS_PIPE_DIRECTORY") ?: "/tmp/nvidia-mps";
 
     ARRAY_FOR_EACH (gpu, nvml)
         if (gpu->mig_enabled)
             return true;
-    return view_exists(subject->view, path_join(pipes, "control"));
+    return report->of_caller && view_exists(subject->view, path_join(pipes, "control"));
 }
 
 /* With no NVML to rule out MIG, only /proc can. */
@@ -109,7 +115,7 @@ static void lost_judge_unlisted(struct subject *subject, struct driver_report *r
     ARRAY_FOR_EACH (bus_id, unlisted) {
         if (!gpus_at(nvml, *bus_id))
             lost_add(report, *bus_id, LOSS_NOT_STARTED);
-        else if (!cuda_may_list_fewer(subject, nvml))
+        else if (!cuda_may_list_fewer(report, nvml))
             lost_add(report, *bus_id, LOSS_NOT_IN_CUDA);
     }
 }
@@ -117,6 +123,7 @@ static void lost_judge_unlisted(struct subject *subject, struct driver_report *r
 void lost_find_unlisted(struct subject *subject, struct driver_report *report)
 {
     struct strings unlisted = {0};
+    size_t known = report->lost.count;
 
     if (report->platform != PLATFORM_LINUX || !driver_may_read_gpus(subject, report) ||
         (report->of_caller && subject_getenv(subject, "CUDA_VISIBLE_DEVICES")) ||
@@ -137,6 +144,10 @@ void lost_find_unlisted(struct subject *subject, struct driver_report *report)
     }
     if (unlisted.count)
         lost_judge_unlisted(subject, report, unlisted);
+
+    /* A reset brings such a GPU back with no change in files, so nothing else would show that. */
+    if (report->lost.count > known && time(NULL) - report->probe.time >= LOST_RETRY_SECONDS)
+        driver_probe_again(subject, report);
 }
 
 bool loss_spares_caller(const struct driver_report *report)

@@ -151,12 +151,13 @@ static bool report_probe(struct subject *subject, struct driver_report *report, 
         struct strings companions = library_companions(subject, &report->tree, &report->library);
         json_add_strings(arguments, "companions", companions.items, companions.count);
         report->vanished = gpus_vanished(subject, report);
+        report->probe_key = probe_key(subject, report, arguments);
+        report->probe_arguments = arguments;
     }
 
     const struct probe_outcome *run =
-        report->of_caller
-            ? probe_as_caller(subject, arguments)
-            : probe_machine(subject, probe_key(subject, report, arguments), arguments, !asleep);
+        report->of_caller ? probe_as_caller(subject, arguments)
+                          : probe_machine(subject, report->probe_key, arguments, !asleep);
     if (!run) {
         report->unprobed = asleep ? "the GPU is asleep" : "the probe has not finished yet";
         return false;
@@ -252,6 +253,14 @@ struct gpus driver_ask_nvml(struct subject *subject, const struct driver_report 
 
     const struct probe_outcome *run = probe_as_caller(subject, arguments);
     return gpus_of_nvml(run ? run->report : NULL);
+}
+
+void driver_probe_again(struct subject *subject, const struct driver_report *report)
+{
+    if (!subject->in_daemon || !report->probe_key)
+        return;
+    subject->prober->due = true;
+    probe_machine(subject, report->probe_key, report->probe_arguments, true);
 }
 
 bool driver_has_lost(const struct driver_report *report, const char *bus_id)

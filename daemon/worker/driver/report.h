@@ -82,6 +82,8 @@ struct driver_report {
     enum library_fit fit;
 
     struct outcome probe;
+    const char *probe_key; /* These two are set if the machine's probe was asked for. */
+    const cJSON *probe_arguments;
     const struct probe_outcome *launch; /* With DRIVER_LAUNCH: that same run, if there was one. */
     const char *unprobed; /* Why there was no probe where one would have told more, as a clause. */
 };
@@ -100,6 +102,9 @@ bool driver_may_read_gpus(const struct subject *subject, const struct driver_rep
 
 /* The GPUs that NVML lists. For a caller this may take another probe. */
 struct gpus driver_ask_nvml(struct subject *subject, const struct driver_report *report);
+
+/* Has the daemon repeat its probe, whose outcome then comes with the next run of a worker. */
+void driver_probe_again(struct subject *subject, const struct driver_report *report);
 
 bool driver_has_lost(const struct driver_report *report, const char *bus_id);
 

@@ -5,91 +5,16 @@
  * A series is stored once for each host of a fleet, so their number is bounded whatever is
  * installed: a healthy host with eight GPUs stays below 100.
  */
-#include <inttypes.h>
-
 #include "build-config.h"
 #include "catalog/releases.h"
 #include "diagnose/next-boot.h"
 #include "driver/lost.h"
 #include "methods/driver.h"
+#include "methods/exposition.h"
 #include "resolve/resolve.h"
 
 #define SONAMES_PER_LIBRARY 4
 #define XID_SERIES_MAX 32
-
-/* A text in Prometheus' format, whose series are all gauges. */
-struct exposition {
-    struct buffer text;
-    const char *name; /* Of the present family. */
-    const char *help; /* Until that family's first sample. */
-};
-
-/* A NULL value is unknown, and is written as "", which Prometheus reads as no label. */
-struct metric_label {
-    const char *name;
-    const char *value;
-};
-
-#define METRIC_LABELS(...) ((const struct metric_label[]){__VA_ARGS__, {0}})
-
-/* One byte that is not UTF-8 would fail the whole scrape, so it is spelt out as controls are. */
-static void line_print(struct buffer *out, const char *line)
-{
-    struct buffer harmless = {0};
-
-    text_escape(&harmless, line);
-    for (const char *at = pool_take(&harmless); *at; at++) {
-        if (*at == '\\' || *at == '"')
-            buffer_puts(out, "\\");
-        buffer_append(out, at, 1);
-    }
-}
-
-static void label_print(struct buffer *out, const struct metric_label *label)
-{
-    struct strings lines = strings_split(label->value, "\n");
-
-    buffer_printf(out, "%s=\"", label->name);
-    ARRAY_FOR_EACH (line, lines) {
-        buffer_puts(out, line == lines.items ? "" : "\\n");
-        line_print(out, *line);
-    }
-    buffer_puts(out, "\"");
-}
-
-/* Begins the family cudaq_@name. It is left out unless it gets a sample. */
-static void exposition_family(struct exposition *out, const char *name, const char *help)
-{
-    out->name = name;
-    out->help = help;
-}
-
-/* Adds a sample, unless @value is negative, which stands for unknown. @labels may be NULL. */
-static void exposition_sample(struct exposition *out, const struct metric_label *labels,
-                              int64_t value)
-{
-    if (value < 0)
-        return;
-    if (out->help)
-        buffer_printf(&out->text, "# HELP cudaq_%s %s\n# TYPE cudaq_%s gauge\n", out->name,
-                      out->help, out->name);
-    out->help = NULL;
-
-    buffer_printf(&out->text, "cudaq_%s", out->name);
-    for (const struct metric_label *label = labels; label && label->name; label++) {
-        buffer_puts(&out->text, label == labels ? "{" : ",");
-        label_print(&out->text, label);
-    }
-    buffer_printf(&out->text, "%s %" PRId64 "\n", labels ? "}" : "", value);
-}
-
-/* A family of one sample without labels. */
-static void exposition_gauge(struct exposition *out, const char *name, const char *help,
-                             int64_t value)
-{
-    exposition_family(out, name, help);
-    exposition_sample(out, NULL, value);
-}
 
 static void add_driver(struct exposition *out, const struct driver_report *report)
 {

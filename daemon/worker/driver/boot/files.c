@@ -10,7 +10,7 @@ struct boot_files boot_files_of(const struct subject *subject)
 {
     struct boot_files files = {subject->view, subject->view};
 
-    if (subject->in_daemon)
+    if (subject->in_daemon || !subject->root)
         view_new(&files.unwatched, subject->root ?: "/", NULL);
     return files;
 }

@@ -3,7 +3,8 @@
  *
  * The daemon cannot watch a file that it may not read, and much of /boot is root's alone. Such
  * files are looked at outside the footprint. An answer about the driver reads /sys too, so it
- * expires within seconds, and a change of their modes shows then.
+ * expires within seconds, and a change of their modes shows then. Nor does a refusal count among
+ * the faults of the subject's view, since it bears only on the next boot.
  */
 #pragma once
 
