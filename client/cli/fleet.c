@@ -30,6 +30,7 @@ const struct command fleet_command = {
     .examples = "cudaq fleet --prometheus http://localhost:9090\n"
                 "cudaq fleet --prometheus http://localhost:9090 --min-driver 580.95.05\n"
                 "cudaq fleet --prometheus http://localhost:9090 --require 'cuda>=12.8,arch>=9'\n"
+                "cudaq fleet --prometheus http://localhost:9090 --image pytorch/pytorch:latest\n"
                 "ansible all -a 'cudaq driver --json' --tree hosts; cudaq fleet hosts\n"
                 "pdsh -w 'gpu[1-64]' cudaq driver --json 2>&1 | cudaq fleet -\n",
     .options =
@@ -38,6 +39,9 @@ const struct command fleet_command = {
              .local = true},
             {"require", OPTION_STRINGS, "EXPR", "Also list the hosts where this does not hold",
              .local = true},
+            {"image", OPTION_STRING, "REF", "Also list the hosts that cannot run this image"},
+            {"image-env", OPTION_STRINGS, "NAME=VALUE", "Start that image with this variable",
+             "image_env"},
             {"all", OPTION_FLAG, NULL, "List every such host, even on a terminal", .local = true},
             {"prometheus", OPTION_STRING, "URL", "Ask this server, in place of files",
              .local = true},

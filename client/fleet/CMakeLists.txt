@@ -7,7 +7,8 @@ install(FILES "${PROJECT_SOURCE_DIR}/etc/prometheus/cudaq.rules.yml"
         DESTINATION "${CMAKE_INSTALL_DATADIR}/cudaq")
 
 # The parsers need no HTTP, and the fuzzers link them too.
-add_library(fleet-hosts STATIC answer.c endpoint.c hosts.c members.c transcript.c workload.c)
+add_library(fleet-hosts STATIC answer.c endpoint.c hosts.c image.c members.c transcript.c
+            workload.c)
 # Of the worker only pure functions are used, so that fleet and check judge by the same code.
 target_link_libraries(fleet-hosts PUBLIC cli worker)
 

@@ -1,5 +1,7 @@
 #include "client/fleet/answer.h"
 
+#include <string.h>
+
 #include "common/vfio.h"
 
 #define ANSWER_SIZE_MAX (1024 * 1024)
@@ -40,21 +42,37 @@ static void host_read_boot(struct host *host, struct span verdict, struct span n
         host_add_kernel_without_module(host, member_text(next_kernel, "release"));
 }
 
+/* No field names the processor, but Debian and Ubuntu have it in the name of libcuda's directory.
+ */
+static void host_read_platform(struct host *host, struct span platform, struct span library_path)
+{
+    static const char *const processors[][2] = {{"x86_64", "/x86_64-linux-gnu/"},
+                                                {"aarch64", "/aarch64-linux-gnu/"}};
+
+    for (size_t i = 0; library_path.data && i < LENGTH(processors); i++)
+        if (memmem(library_path.data, library_path.size, processors[i][1],
+                   strlen(processors[i][1])))
+            host->processor = processors[i][0];
+    host->is_jetson = scan_string_is(platform, "jetson");
+}
+
 static void host_read_answer(struct host *host, struct span answer)
 {
     struct span cause, kernel, library, cuda, on_disk, next_kernel, next_boot, pending;
-    struct span bus, devices, lost, log;
+    struct span bus, devices, lost, log, platform, library_path;
 
     MEMBERS_FIND(answer, {"cause", &cause}, {"kernel_version", &kernel},
                  {"library_version", &library}, {"cuda_version", &cuda}, {"disk_version", &on_disk},
                  {"next_kernel", &next_kernel}, {"next_boot", &next_boot},
                  {"reboot_pending", &pending}, {"pci_gpus", &bus}, {"devices", &devices},
-                 {"lost_gpus", &lost}, {"kernel_log", &log});
+                 {"lost_gpus", &lost}, {"kernel_log", &log}, {"platform", &platform},
+                 {"library_path", &library_path});
     host->cause = span_text(cause);
     host->kernel_version = span_text(kernel);
     host->library_version = span_text(library);
     host->cuda_version = span_text(cuda);
     host->reboot_pending = span_equals(pending, "true");
+    host_read_platform(host, platform, library_path);
     host_read_boot(host, next_boot, next_kernel, on_disk);
     host_read_gpus(host, bus, devices);
     for (struct scan_cursor gpu = {0}; scan_next(lost, &gpu);)

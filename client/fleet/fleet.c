@@ -1,5 +1,6 @@
 /* cudaq-fleet: what "cudaq fleet" runs. It takes the same arguments. */
 #include "build-config.h"
+#include "client/cli/guest.h"
 #include "client/cli/options.h"
 #include "client/cli/saved.h"
 #include "client/fleet/files.h"
@@ -14,7 +15,7 @@
 
 /* What the options say. It is made once, however often a watch asks. */
 struct fleet {
-    const struct invocation *invocation;
+    struct invocation *invocation;
     struct endpoint endpoint;
     struct demands demands;
 };
@@ -26,8 +27,9 @@ static int fleet_check(const struct invocation *invocation)
                                              "host-label", "max-age", "lookback"};
     const char *minimum = json_get_string(invocation->local, "min-driver");
     bool has_server = json_get(invocation->local, "prometheus");
+    bool has_image = json_get(invocation->params, "image");
 
-    for (size_t i = 0; i < LENGTH(for_one_machine); i++)
+    for (size_t i = 0; !has_image && i < LENGTH(for_one_machine); i++)
         if (json_get(invocation->local, for_one_machine[i]))
             cli_warn("fleet ignores --%s: it only reads what hosts have reported",
                      for_one_machine[i]);
@@ -36,6 +38,8 @@ static int fleet_check(const struct invocation *invocation)
     if (json_get_bool(invocation->local, "watch") &&
         strings_contain(invocation->extras, STANDARD_INPUT))
         return cli_fail(EXIT_USAGE, "--watch cannot read the standard input again");
+    if (!has_image && json_get(invocation->params, "image_env"))
+        return cli_fail(EXIT_USAGE, "--image-env needs --image");
     if (minimum && !version_is_numbers(minimum))
         return cli_fail(EXIT_USAGE, "--min-driver needs a version such as 580.95.05, not \"%s\"",
                         minimum);
@@ -45,33 +49,53 @@ static int fleet_check(const struct invocation *invocation)
     return EXIT_YES;
 }
 
+/* "check" reads the image. Its verdict on this machine, which may have no driver, goes unused. */
+static int workload_read_image(struct workload *workload, struct invocation *invocation)
+{
+    cJSON *result = NULL;
+
+    invocation->method = "check";
+
+    int status = guest_prepare(invocation) ?: command_ask(invocation, &result);
+    if (status != EXIT_YES)
+        return status;
+    if (!json_get(result, "image"))
+        return cli_fail(EXIT_NO_ANSWER, "cudaq-worker is too old to tell what an image needs");
+    workload_add_image(workload, json_get_string(invocation->params, "image"),
+                       json_get(result, "image"));
+    return EXIT_YES;
+}
+
 static int fleet_read_workload(struct fleet *fleet)
 {
-    const cJSON *local = fleet->invocation->local;
-    struct workload *workload = POOL_NEW(struct workload);
+    struct invocation *invocation = fleet->invocation;
+    const cJSON *texts = json_get(invocation->local, "require");
+    bool has_image = json_get(invocation->params, "image");
 
-    JSON_FOR_EACH (text, json_get(local, "require")) {
+    if (!texts && !has_image)
+        return EXIT_YES;
+
+    struct workload *workload = POOL_NEW(struct workload);
+    JSON_FOR_EACH (text, texts) {
         const char *fault = workload_require(workload, text->valuestring);
 
         if (fault)
             return cli_fail(EXIT_USAGE, "--require \"%s\" is not understood: %s", text->valuestring,
                             fault);
-        fleet->demands.workload = workload;
     }
-    return EXIT_YES;
+    fleet->demands.workload = workload;
+    return has_image ? workload_read_image(workload, invocation) : EXIT_YES;
 }
 
-static int fleet_init(struct fleet *fleet, const struct invocation *invocation)
+static int fleet_init(struct fleet *fleet, struct invocation *invocation)
 {
     int status = fleet_check(invocation);
 
     *fleet = (struct fleet){invocation};
     fleet->demands.minimum = json_get_string(invocation->local, "min-driver");
-    if (status == EXIT_YES)
-        status = fleet_read_workload(fleet);
     if (status == EXIT_YES && !invocation->extras.count)
         status = endpoint_init(&fleet->endpoint, invocation->local);
-    return status;
+    return status ?: fleet_read_workload(fleet);
 }
 
 static int fleet_ask(const struct fleet *fleet, cJSON **summary)
@@ -131,7 +155,7 @@ static int fleet_main(struct invocation *invocation, int argc, char **argv)
     if (json_get_bool(invocation->local, "version"))
         return puts("cudaq-fleet " PROJECT_VERSION) < 0 ? EXIT_NO_ANSWER : EXIT_YES;
 
-    /* The client goes unused, but making it checks the options for all commands. */
+    /* Only --image uses the client, but making it also checks the options for all commands. */
     if ((status = options_make_client(invocation)) || (status = fleet_init(&fleet, invocation)))
         return status;
     if (json_get_bool(invocation->local, "watch"))

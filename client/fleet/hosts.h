@@ -70,6 +70,8 @@ struct host {
     const char *kernel_version;
     const char *library_version;
     const char *cuda_version;
+    const char *processor; /* Such as "x86_64". */
+    bool is_jetson;
     ARRAY(struct gpu_kind) gpu_kinds; /* Of its usable GPUs. */
     const char *next_version;         /* Of the module that a reboot would load. */
     struct boot_report next_boot;

@@ -143,6 +143,8 @@ static int count_of(const cJSON *summary, const char *list)
 
 static void print_totals(struct output *out, const cJSON *summary)
 {
+    const cJSON *image = json_get(summary, "image");
+    int assumed = (int)json_get_integer(image, "hosts_of_unknown_architecture", 0);
     int total = (int)json_get_integer(summary, "hosts", 0);
 
     if (count_of(summary, "set_aside"))
@@ -150,6 +152,9 @@ static void print_totals(struct output *out, const cJSON *summary)
     if (count_of(summary, "reboot_not_judged"))
         fprintf(out->file, "Hosts whose next boot could not be judged: %d\n",
                 count_of(summary, "reboot_not_judged"));
+    if (assumed)
+        fprintf(out->file, "Hosts that do not tell whether they are %s, as the image is: %d\n",
+                safe_field(image, "architecture"), assumed);
     if (json_get(summary, "cannot_run"))
         fprintf(out->file, "Hosts that can run it: %d of %d\n",
                 total - count_of(summary, "cannot_run") - count_of(summary, "cannot_tell"), total);

@@ -164,6 +164,19 @@ static void add_gaps(cJSON *summary, struct gaps gaps)
     }
 }
 
+static void add_image(cJSON *summary, const struct hosts *hosts, const struct image_needs *needs)
+{
+    cJSON *image = cJSON_AddObjectToObject(summary, "image");
+    int64_t assumed = 0;
+
+    ARRAY_FOR_EACH (host, hosts->all)
+        assumed += !(*host)->silence && state_is_usable((*host)->state) && !(*host)->processor;
+    json_add_string(image, "reference", needs->reference);
+    json_add_string(image, "architecture", needs->processor);
+    json_add_count(image, "cuda_level", needs->level ?: -1);
+    json_add_count(image, "hosts_of_unknown_architecture", assumed);
+}
+
 static void add_abilities(cJSON *summary, const struct hosts *hosts,
                           const struct workload *workload)
 {
@@ -172,6 +185,8 @@ static void add_abilities(cJSON *summary, const struct hosts *hosts,
 
     ARRAY_FOR_EACH (requirement, workload->requirements)
         json_push_string(requirements, requirement->text);
+    if (workload->image)
+        add_image(summary, hosts, workload->image);
     cJSON_AddArrayToObject(summary, "cannot_run");
     cJSON_AddArrayToObject(summary, "cannot_tell");
     ARRAY_FOR_EACH (host, hosts->all) {

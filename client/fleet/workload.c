@@ -6,6 +6,7 @@
 #include "client/fleet/workload.h"
 
 #include "common/version.h"
+#include "daemon/worker/catalog/releases.h"
 
 const char *workload_require(struct workload *workload, const char *text)
 {
@@ -17,23 +18,44 @@ const char *workload_require(struct workload *workload, const char *text)
     return fault;
 }
 
+/* A runtime stops at the first alternative that holds, so it may never reach a malformed one. */
+static void workload_require_as_runtime(struct workload *workload, const char *text)
+{
+    struct requirement requirement = {text};
+
+    ARRAY_FOR_EACH (word, strings_split(text, " ")) {
+        struct require_expression one = {0};
+
+        if (**word && (requirement.flaw = require_parse(&one, *word)))
+            break;
+        ARRAY_FOR_EACH (terms, one.alternatives)
+            ARRAY_PUSH(requirement.expression.alternatives, *terms);
+    }
+    if (requirement.flaw || requirement.expression.alternatives.count)
+        ARRAY_PUSH(workload->requirements, requirement);
+}
+
+void workload_add_image(struct workload *workload, const char *reference, const cJSON *image)
+{
+    struct image_needs *needs = POOL_NEW(struct image_needs);
+
+    *needs = image_needs_read(reference, image);
+    workload->image = needs;
+    JSON_FOR_EACH (text, json_get(image, "requirements"))
+        workload_require_as_runtime(workload, cJSON_GetStringValue(text) ?: "");
+}
+
 struct gpu_needs workload_gpu_needs(const struct workload *workload)
 {
-    struct gpu_needs needs = {0};
+    const struct image_needs *image = workload->image;
+    struct gpu_needs needs = {.capability = image && image->level,
+                              .market = image && image->compat_version};
 
     ARRAY_FOR_EACH (requirement, workload->requirements) {
         needs.capability |= require_mentions(&requirement->expression, REQUIRE_ARCH);
         needs.brand |= require_mentions(&requirement->expression, REQUIRE_BRAND);
     }
     return needs;
-}
-
-static void assessment_add(struct assessment *assessment, enum ability ability, const char *reason)
-{
-    if (ability > assessment->ability)
-        *assessment = (struct assessment){ability};
-    if (ability == assessment->ability)
-        strings_add(&assessment->reasons, reason);
 }
 
 /* Each is a set of keys, with one bit for a key. */
@@ -86,6 +108,11 @@ static void assess_requirement(struct assessment *assessment, const struct requi
 
     struct shortfall shortfall = shortfall_of(expression, values);
     unsigned open = shortfall.open;
+    if (!open && requirement->flaw) {
+        assessment_add(assessment, ABILITY_CANNOT_RUN,
+                       pool_printf("the image's requirement is malformed: %s", requirement->flaw));
+        return;
+    }
     for (enum require_key key = 0; key < REQUIRE_KEY_COUNT; key++)
         if ((open ?: shortfall.failing) & 1U << key)
             ARRAY_PUSH(parts,
@@ -101,35 +128,57 @@ static const char *version_or_null(const char *text)
     return version_is_numbers(text) ? text : NULL;
 }
 
-static void assess_gpu(struct assessment *assessment, const struct workload *workload,
-                       const struct host *host, const struct gpu_kind *gpu)
+/* With @compat, the workload runs on the image's own libcuda, and so has that library's CUDA. */
+static struct assessment assess_gpus(const struct workload *workload, const struct host *host,
+                                     bool compat)
 {
-    const char *values[REQUIRE_KEY_COUNT] = {
-        [REQUIRE_CUDA] = version_or_null(host->cuda_version),
-        [REQUIRE_DRIVER] = version_or_null(host->kernel_version),
-        [REQUIRE_ARCH] = version_or_null(gpu->capability),
-        [REQUIRE_BRAND] = gpu->brand,
-    };
+    static const struct gpu_kind unknown;
+    const char *cuda =
+        compat ? level_text(workload->image->compat_level) : version_or_null(host->cuda_version);
+    struct assessment assessment = {0};
 
-    ARRAY_FOR_EACH (requirement, workload->requirements)
-        assess_requirement(assessment, requirement, values);
+    for (size_t i = 0; i < MAXIMUM(host->gpu_kinds.count, 1); i++) {
+        struct gpu_kind gpu = host->gpu_kinds.count ? host->gpu_kinds.items[i] : unknown;
+        const char *values[REQUIRE_KEY_COUNT] = {
+            [REQUIRE_CUDA] = cuda,
+            [REQUIRE_DRIVER] = version_or_null(host->kernel_version),
+            [REQUIRE_ARCH] = (gpu.capability = version_or_null(gpu.capability)),
+            [REQUIRE_BRAND] = gpu.brand,
+        };
+
+        if (workload->image)
+            image_assess(&assessment, workload->image, host, &gpu, level_parse(cuda ?: ""));
+        ARRAY_FOR_EACH (requirement, workload->requirements)
+            assess_requirement(&assessment, requirement, values);
+    }
+    return assessment;
+}
+
+static struct assessment assess_working_host(const struct workload *workload,
+                                             const struct host *host)
+{
+    enum compat_use use = workload->image ? image_compat_use(workload->image, host) : COMPAT_UNUSED;
+    struct assessment assessment = assess_gpus(workload, host, use == COMPAT_USED);
+
+    if (use != COMPAT_OPEN || assess_gpus(workload, host, true).ability == assessment.ability)
+        return assessment;
+    assessment = (struct assessment){0};
+    assessment_add(&assessment, ABILITY_UNKNOWN,
+                   "the image's own libcuda needs data-center GPUs: brand is unknown");
+    return assessment;
 }
 
 static struct assessment assess_host(const struct workload *workload, const struct host *host)
 {
     struct assessment assessment = {0};
 
-    if (host->silence) {
+    if (host->silence)
         assessment_add(&assessment, ABILITY_UNKNOWN, silence_words[host->silence].text);
-    } else if (!state_is_usable(host->state)) {
+    else if (!state_is_usable(host->state))
         assessment_add(&assessment, ABILITY_CANNOT_RUN,
                        pool_printf("its driver's state is %s", host->state));
-    } else if (!host->gpu_kinds.count) {
-        assess_gpu(&assessment, workload, host, &(struct gpu_kind){0});
-    } else {
-        ARRAY_FOR_EACH (gpu, host->gpu_kinds)
-            assess_gpu(&assessment, workload, host, gpu);
-    }
+    else
+        assessment = assess_working_host(workload, host);
     return assessment;
 }
 
@@ -147,7 +196,8 @@ const struct assessment *assessor_assess(struct assessor *assessor, const struct
     CLEANUP(buffer_deinit) struct buffer kind = {0};
 
     kind_append(&kind, STRINGS(silence_words[host->silence].id, host->state, host->cuda_version,
-                               host->kernel_version));
+                               host->kernel_version, host->library_version, host->processor,
+                               host->is_jetson ? "jetson" : NULL));
     ARRAY_FOR_EACH (gpu, host->gpu_kinds)
         kind_append(&kind, STRINGS(gpu->capability, gpu->brand, gpu->name));
 

@@ -1,28 +1,18 @@
 /* What a workload asks of a host, and whether a host has it. It lives in the pool. */
 #pragma once
 
-#include "client/fleet/hosts.h"
+#include "client/fleet/image.h"
 #include "daemon/worker/formats/require.h"
-
-/* Of several answers, the one listed last counts. */
-enum ability {
-    ABILITY_CAN_RUN,
-    ABILITY_UNKNOWN,
-    ABILITY_CANNOT_RUN,
-};
-
-struct assessment {
-    enum ability ability;
-    struct strings reasons; /* For that answer. There are none if the host can run it. */
-};
 
 struct requirement {
     const char *text;
     struct require_expression expression;
+    const char *flaw; /* In an image's text, after the alternatives that could be read. */
 };
 
 struct workload {
     ARRAY(struct requirement) requirements;
+    const struct image_needs *image; /* Or NULL. */
 };
 
 /* A fleet has many hosts of few kinds, so each kind is assessed once. Zero all but the workload. */
@@ -33,6 +23,9 @@ struct assessor {
 
 /* Adds the expression @text. Returns NULL, or what is wrong with it. */
 const char *workload_require(struct workload *workload, const char *text);
+
+/* Adds the image @reference. @image is that field of a result of check. */
+void workload_add_image(struct workload *workload, const char *reference, const cJSON *image);
 
 /* The facts of a GPU that can matter to a workload. */
 struct gpu_needs {

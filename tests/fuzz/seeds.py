@@ -23,7 +23,10 @@ seed("request", *(json.dumps(message) + "\n" for message in (
     [request("status"), request("subscribe", method="driver", params={}), -1.5e3, None])))
 answer = json.dumps({"state": "ok", "pci_gpus": [{"driver": "vfio-pci"}], "devices": [{}],
                      "next_kernel": {"disk_version": "580.95"}, "reboot_pending": True})
-seed("fleet", answer, json.dumps({"stdout": answer}), "gpu[1-3] (3): {}\n---------------\n",
+faults = {"next_boot": {"verdict": "fails"}, "lost_gpus": [{"pci_bus_id": "a"}],
+          "kernel_log": {"xids": [{"xid": 79, "need": "reboot"}]}, "cuda_version": "12.4"}
+seed("fleet", json.dumps({**json.loads(answer), **faults}),
+     answer, json.dumps({"stdout": answer}), "gpu[1-3] (3): {}\n---------------\n",
      f"gpu1: {answer}\r\ngpu2: {{\npdsh@login: gpu3: ssh exited with exit code 255\ngpu2: }}\n")
 diagnosis = {"system": {}, "driver": json.loads(answer), "variables": {"CC": "0000:3b:00.0"},
              "findings": [{"id": "a", "severity": "note", "paths": ["/a"]}]}
