@@ -41,6 +41,9 @@ const char *endpoint_set_url(struct endpoint *endpoint, const char *url)
         return "needs the server's http:// or https:// address";
     if (strpbrk(url, "# ") || !is_printable(url))
         return "needs each space, # and control character in the address written as %XX";
+    /* A password with a bare "?" would be taken for the address, and be shown in messages. */
+    if (query[strcspn(query, "@=")] == '@')
+        return "needs a ? in the password written as %3F";
     while (url[size - 1] == '/')
         size--;
     endpoint->url = pool_strndup(url, size);

@@ -169,12 +169,13 @@ def test_parameters_and_headers_reach_the_server_unchanged(cudaq, proxy, tmp, se
 
 @pytest.mark.parametrize("suffix, args, words", [
     ("?query=s3cret", [], '"query"'), ("?a=s3cret b", [], "%XX"), ("#s3cret", [], "%XX"),
+    ("?s3cret@127.0.0.1", [], "%3F"),
     ("", ["--header", "s3cret"], "Name: value"), ("", ["--header", "A:"], "Name: value"),
     ("", ["--header", "A: s3cret\r\nB: c"], "line break"), ("", ["--header", "@token"], "line of"),
     ("", ["--header", "@/dev/null"], "no header"), ("", ["--token-file", "wide"], "UTF-16"),
     ("", ["--token-file", "/dev/zero"], "limit of 64 KiB"), ("", ["--token-file", "nul"], "NUL"),
     ("", ["--token-file", "token", "--header", "authorization: s3cret"], "does too")],
-    ids=range(12))
+    ids=range(13))
 def test_a_wrong_request_is_refused_and_keeps_its_secret(cudaq, proxy, tmp, suffix, args, words):
     write(tmp / "token", "s3cret")
     write(tmp / "wide", "s3cret".encode("utf-16-le"))
