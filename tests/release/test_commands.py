@@ -56,7 +56,7 @@ WRONG_USAGE = ["nonsense", "where", "where nonsense", "where --nonsense cublas",
 # Each setting has a value other than its default.
 CONFIGURATION = """\
 [search]
-prefixes = /srv/absent:/srv/toolkit
+prefixes = /srv/empty:/srv/toolkit
 prefixes = /srv/other
 [driver]
 library_dirs = /opt/driver
@@ -191,7 +191,8 @@ def test_the_shipped_configuration_is_valid(release, cudaq, tmp):
     assert settings[0] == settings[1]
     for text, status in ((shipped, 0), (enabled, 0), (CONFIGURATION, 0), ("[driver]\nx = 1", 2)):
         done = run(cudaq.cudaqd, "--check-config", "--config", write(tmp / "cudaqd.conf", text))
-        assert (done.returncode, bool(done.stderr)) == (status, status != 0), done
+        errors = re.sub(r"cudaqd: warning: \w+ names /srv/.*\n", "", done.stderr)
+        assert (done.returncode, bool(errors)) == (status, status != 0), done
 
 
 def test_the_settings_keep_their_meaning(release, cudaq, host, start_daemon):
@@ -199,6 +200,7 @@ def test_the_settings_keep_their_meaning(release, cudaq, host, start_daemon):
     DriverTree(host / "srv/driver", libdir="/opt/driver", kernel=host.kernel).upgrade(VERSION)
     for name in ("nvidiactl", "nvidia-uvm", "nvidia0"):
         host.make_node(f"../srv/devices/dev/{name}")
+    (host / "srv/empty").mkdir()  # A prefix that is missing now gives a warning.
     layouts.toolkit(host / "srv/toolkit", 12)
     questions.install(host / "srv/other/lib64")
     write(host / "etc/cudaq/cudaqd.conf", CONFIGURATION)

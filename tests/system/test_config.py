@@ -48,7 +48,10 @@ def test_a_prefix_that_is_no_directory_is_named(cudaq, tmp, name, cause):
     tree = Tree(cudaq, tmp / "root")
     write(tree / tmp / "file")
     write(tree / "etc/cudaq/cudaqd.conf", path.read_text())
-    for findings in (tree.where("cutensor")["warnings"], tree.json("doctor")["findings"]):
+    library = questions.install(tree / "usr/local/cuda/lib64")
+    result = tree.where("cutensor")
+    assert questions.path_in(result) == tree.inside(library)
+    for findings in (result["warnings"], tree.json("doctor")["findings"]):
         assert [found["message"] for found in findings if found["id"] == "missing-directory"] == [
             f"prefixes in cudaqd.conf {words}."]
 
