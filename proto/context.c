@@ -14,6 +14,8 @@
 #define OPENAT2_NUMBER 437
 #define OPENAT2_RESOLVE_CACHED 0x20
 
+#define LOOKUP_TRIES 3
+
 struct openat2_how {
     uint64_t flags;
     uint64_t mode;
@@ -70,8 +72,13 @@ int identity_from_fd(int fd, char identity[IDENTITY_SIZE])
 int identity_from_cache(const char *path, char identity[IDENTITY_SIZE])
 {
     struct openat2_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = OPENAT2_RESOLVE_CACHED};
-    CLEANUP(fd_closep) int fd = (int)syscall(OPENAT2_NUMBER, AT_FDCWD, path, &how, sizeof(how));
+    CLEANUP(fd_closep) int fd = -1;
+    int tries = 0;
 
+    /* A mount or rename anywhere on the machine at that moment also gives EAGAIN. */
+    do
+        fd = (int)syscall(OPENAT2_NUMBER, AT_FDCWD, path, &how, sizeof(how));
+    while (fd < 0 && errno == EAGAIN && ++tries < LOOKUP_TRIES);
     if (fd >= 0)
         return identity_from_fd(fd, identity);
     if (errno == ENOSYS || errno == EINVAL || errno == EPERM)

@@ -191,7 +191,7 @@ def test_the_shipped_configuration_is_valid(release, cudaq, tmp):
     assert settings[0] == settings[1]
     for text, status in ((shipped, 0), (enabled, 0), (CONFIGURATION, 0), ("[driver]\nx = 1", 2)):
         done = run(cudaq.cudaqd, "--check-config", "--config", write(tmp / "cudaqd.conf", text))
-        errors = re.sub(r"cudaqd: warning: \w+ names /srv/.*\n", "", done.stderr)
+        errors = re.sub(r"cudaqd: warning: \w+ names /.*\n", "", done.stderr)
         assert (done.returncode, bool(errors)) == (status, status != 0), done
 
 

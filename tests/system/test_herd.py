@@ -185,6 +185,7 @@ def test_the_next_caller_takes_over_from_one_that_is_killed(herd):
     wait_for(partial(worker_holds, herd.start(USERS[0]), "cudaq-probe-"))
     first.send_signal(signal.SIGKILL)
     herd.callers.remove(first)
+    wait_for(lambda: herd.calls() == 2)
     assert herd.finish() == 2
 
 

@@ -118,6 +118,7 @@ def test_a_mount_that_only_the_worker_saw_leaves_no_stale_answer(daemon, tmp):
             while daemon.status()["workers"] == started:
                 continue
             os.kill(daemon.pid, signal.SIGSTOP)
+            wait_for(lambda: state(daemon.pid) == "T")
             with mounted(tmp / "lib", tmp / "empty", MS_BIND):
                 wait_for(lambda: all(state(pid) in "SZ" for pid in daemon.children()))
             os.kill(daemon.pid, signal.SIGCONT)
