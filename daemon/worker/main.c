@@ -103,16 +103,15 @@ static size_t entries_count(const char *list, const char *separators)
 
 static bool search_paths_fit(const struct subject *subject)
 {
-    bool fit = input_count_fits(subject->view, "python_path",
-                                (size_t)cJSON_GetArraySize(subject->python_path), SEARCH_PATH_MAX,
-                                "entries");
+    bool fit = input_count_fits("python_path", (size_t)cJSON_GetArraySize(subject->python_path),
+                                SEARCH_PATH_MAX, "entries");
 
     for (const struct context_variable *variable = context_variables; variable->name; variable++) {
         const char *separators =
             variable->separators && *variable->separators ? variable->separators : ":";
         size_t count = entries_count(subject_getenv(subject, variable->name), separators);
 
-        fit &= input_count_fits(subject->view, variable->name, count, SEARCH_PATH_MAX, "entries");
+        fit &= input_count_fits(variable->name, count, SEARCH_PATH_MAX, "entries");
     }
     return fit;
 }
@@ -169,7 +168,7 @@ static cJSON *call_answer(struct call *call, struct span job, struct footprint *
     if (faults->exhausted_path)
         return call_fail(call, ERROR_INTERNAL, "cannot read %s: %s", faults->exhausted_path,
                          strerror(-faults->exhausted_error));
-    return faults->excess ? call_fail(call, ERROR_LIMIT, "%s", faults->excess) : result;
+    return input_refusal() ? call_fail(call, ERROR_LIMIT, "%s", input_refusal()) : result;
 }
 
 /* Answers with ERROR_LIMIT and exits. It takes nothing from the pool. */

@@ -120,6 +120,12 @@ def test_the_loaders_cache(tree, capped):
         check_refusal(capped("where", "cutensor", mib=256), "ld.so.cache", "64 MiB")
 
 
+def test_a_limit_holds_for_the_files_of_another_process(cudaq, namespace, tmp):
+    grow(write(tmp / "cache"), 64 * MIB + 1)
+    namespace.run("mount", "--bind", tmp / "cache", "/etc/ld.so.cache")
+    check_refusal(cudaq("list", "--pid", namespace.holder.pid), "ld.so.cache", "64 MiB")
+
+
 @pytest.fixture
 def dist_info(tree):
     layouts.wheel(layouts.venv(tree / "venv"), "cublas", 12)

@@ -13,10 +13,10 @@ static int record_read(struct buffer *text, const struct inventory *inventory, c
     return input_read(inventory->pythons->subject->view, path, RECORD_SIZE_MAX, text);
 }
 
-static bool requirements_fit(const struct inventory *inventory, const struct installed *package)
+static bool requirements_fit(const struct installed *package)
 {
-    return input_count_fits(inventory->pythons->subject->view, package->distribution->path,
-                            package->requirements.count, REQUIREMENTS_MAX, "requirements");
+    return input_count_fits(package->distribution->path, package->requirements.count,
+                            REQUIREMENTS_MAX, "requirements");
 }
 
 static void native_add(struct inventory *inventory, struct installed *package,
@@ -64,7 +64,7 @@ static void wheel_read(struct inventory *inventory, struct installed *package, c
     package->lacks_metadata =
         record_read(&text, inventory, path_join(path, "METADATA")) < 0 || !text.size;
     package->requirements = metadata_requirements(text.data);
-    requirements_fit(inventory, package);
+    requirements_fit(package);
     wheel_read_record(inventory, package);
 }
 
@@ -78,8 +78,7 @@ static void conda_read(struct inventory *inventory, struct installed *package)
         return;
 
     struct span depends = scan_member(record, "depends");
-    for (struct scan_cursor entry = {0};
-         scan_next(depends, &entry) && requirements_fit(inventory, package);)
+    for (struct scan_cursor entry = {0}; scan_next(depends, &entry) && requirements_fit(package);)
         if (span_type(entry.value) == '"')
             ARRAY_PUSH(
                 package->requirements,

@@ -95,7 +95,7 @@ struct recorded_files python_recorded_files(struct pythons *pythons,
     if (!files) {
         files = POOL_NEW(struct recorded_files);
         if (input_read(view, path, RECORD_SIZE_MAX, &text) == 0 &&
-            input_count_fits(view, path, lines_count(text.data), RECORD_LINES_MAX, "lines"))
+            input_count_fits(path, lines_count(text.data), RECORD_LINES_MAX, "lines"))
             *files = wheel_record_parse(text.data);
         map_put(&pythons->records, path, files);
     }

@@ -31,7 +31,7 @@ static void sites_add_pth(struct site_list *list, const char *site, const char *
     struct strings paths = pth_parse(input_text_within(view, file, PTH_SIZE_MAX));
 
     list->pth_paths += paths.count;
-    if (!input_count_fits(view, file, list->pth_paths, PTH_PATHS_MAX, "paths in all .pth files"))
+    if (!input_count_fits(file, list->pth_paths, PTH_PATHS_MAX, "paths in all .pth files"))
         return;
     ARRAY_FOR_EACH (path, paths)
         sites_push(list, path_tidy(**path == '/' ? *path : path_join(site, *path)));

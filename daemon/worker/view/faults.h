@@ -5,5 +5,4 @@ struct view_faults {
     const char *denied_path;    /* Access was refused, so a caller with more rights sees more. */
     const char *exhausted_path; /* Descriptors, memory or disk ran out, so the answer is unsound. */
     int exhausted_error;
-    const char *excess; /* Says which input is over its limit, so that there is no answer. */
 };

@@ -3,15 +3,23 @@
 #include <errno.h>
 #include <string.h>
 
+/* A worker answers one question, which may read through several views, as with --pid. */
+static const char *refusal;
+
+const char *input_refusal(void)
+{
+    return refusal;
+}
+
 const char *size_text(size_t bytes)
 {
     return bytes % (1 << 20) ? pool_printf("%zu KiB", bytes >> 10)
                              : pool_printf("%zu MiB", bytes >> 20);
 }
 
-static void input_refuse(struct view *view, const char *path, size_t limit)
+static void input_refuse(const char *path, size_t limit)
 {
-    view_note_excess(view, pool_printf("%s is over the limit of %s", path, size_text(limit)));
+    refusal = refusal ?: pool_printf("%s is over the limit of %s", path, size_text(limit));
 }
 
 int input_read(struct view *view, const char *path, size_t limit, struct buffer *contents)
@@ -25,9 +33,9 @@ int input_read(struct view *view, const char *path, size_t limit, struct buffer 
     bool is_large = fstat(fd, &info) == 0 && (uintmax_t)info.st_size > limit;
     int r = is_large ? -EFBIG : buffer_read_all(contents, fd, limit);
     if (r == -EFBIG)
-        input_refuse(view, path, limit);
+        input_refuse(path, limit);
     else if (r < 0)
-        view_note_excess(view, pool_printf("cannot read %s: %s", path, strerror(-r)));
+        refusal = refusal ?: pool_printf("cannot read %s: %s", path, strerror(-r));
     else if (text_after(contents->data, BYTE_ORDER_MARK))
         buffer_consume(contents, strlen(BYTE_ORDER_MARK));
     return r;
@@ -38,7 +46,7 @@ int input_bytes(struct view *view, const char *path, size_t limit, char **data, 
     int r = view_read(view, path, limit, data, size);
 
     if (r == -EFBIG)
-        input_refuse(view, path, limit);
+        input_refuse(path, limit);
     return r;
 }
 
@@ -55,10 +63,9 @@ const char *input_text(struct view *view, const char *path)
     return input_text_within(view, path, INPUT_TEXT_MAX);
 }
 
-bool input_count_fits(struct view *view, const char *owner, size_t count, size_t limit,
-                      const char *what)
+bool input_count_fits(const char *owner, size_t count, size_t limit, const char *what)
 {
-    if (count > limit && !view_faults(view)->excess)
-        view_note_excess(view, pool_printf("%s is over the limit of %zu %s", owner, limit, what));
+    if (count > limit && !refusal)
+        refusal = pool_printf("%s is over the limit of %zu %s", owner, limit, what);
     return count <= limit;
 }

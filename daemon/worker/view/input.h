@@ -23,8 +23,10 @@ const char *input_text_within(struct view *view, const char *path, size_t limit)
 const char *input_text(struct view *view, const char *path);
 
 /* Whether @count is within @limit. If not, the question is refused for the @what of @owner. */
-bool input_count_fits(struct view *view, const char *owner, size_t count, size_t limit,
-                      const char *what);
+bool input_count_fits(const char *owner, size_t count, size_t limit, const char *what);
+
+/* Why the question must be refused, for the first input that was over its limit; or NULL. */
+const char *input_refusal(void);
 
 /* Spells a limit that is a whole number of KiB, such as "256 KiB" or "8 MiB". */
 const char *size_text(size_t bytes);

@@ -295,8 +295,3 @@ const struct view_faults *view_faults(const struct view *view)
 {
     return &view->tree->faults;
 }
-
-void view_note_excess(struct view *view, const char *message)
-{
-    view->tree->faults.excess = view->tree->faults.excess ?: message;
-}

@@ -84,6 +84,3 @@ int view_list(struct view *view, const char *path, const char *pattern, struct s
 struct strings view_glob(struct view *view, const char *directory, const char *pattern);
 
 const struct view_faults *view_faults(const struct view *view);
-
-/* Notes that an input is over its limit. The question is then refused with @message. */
-void view_note_excess(struct view *view, const char *message);

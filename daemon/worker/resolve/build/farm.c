@@ -85,8 +85,8 @@ static void farm_link_tree(struct farm *farm, struct view *view, const char *pat
 
     ARRAY_PUSH(queue, {path, directory});
     for (size_t i = 0;
-         i < queue.count && input_count_fits(view, directory, farm->links.count + queue.count,
-                                             LINKS_MAX, "files and directories in a toolkit");
+         i < queue.count && input_count_fits(directory, farm->links.count + queue.count, LINKS_MAX,
+                                             "files and directories in a toolkit");
          i++) {
         struct pending at = queue.items[i];
         struct strings names;

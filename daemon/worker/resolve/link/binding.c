@@ -79,8 +79,8 @@ static void note_import(void *context, const char *name, const struct elf_versio
     /* The interpreter defines these for all that it opens. */
     if (is_pythons(name) && !binding->inspection->file->hit.object->elf.is_program)
         return;
-    if (input_count_fits(binding->inspection->view, member->library->path, binding->import_bytes,
-                         IMPORT_BYTES_MAX, "bytes of needed symbols"))
+    if (input_count_fits(member->library->path, binding->import_bytes, IMPORT_BYTES_MAX,
+                         "bytes of needed symbols"))
         ARRAY_PUSH(member->uses,
                    {binding_import(binding, member->library, name, version ? version->name : NULL),
                     version ? version->file : NULL});
