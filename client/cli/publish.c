@@ -89,8 +89,12 @@ static void publisher_withdraw(const struct publisher *publisher, bool anyhow)
         cli_warn("cannot remove the stale %s: %m", publisher->path);
 }
 
-/* The path of another file beside the output that defines one of @spec's devices, or NULL. */
-static const char *publisher_find_rival(const struct publisher *publisher, const cJSON *spec)
+/*
+ * The path of another file beside the output that defines one of @spec's devices, or NULL. Sets
+ * *@unknown if the directory could not be verified.
+ */
+static const char *publisher_find_rival(const struct publisher *publisher, const cJSON *spec,
+                                        bool *unknown)
 {
     const char *directory = path_parent(publisher->path);
     struct stat file;
@@ -99,7 +103,10 @@ static const char *publisher_find_rival(const struct publisher *publisher, const
         access(directory, F_OK) < 0)
         return NULL;
 
-    JSON_FOR_EACH (other, json_get(publisher_verify(publisher, directory), "specs")) {
+    const cJSON *verified = publisher_verify(publisher, directory);
+
+    *unknown = !verified;
+    JSON_FOR_EACH (other, json_get(verified, "specs")) {
         const char *path = json_get_string(other, "path");
 
         if (!json_get_bool(other, "valid") ||
@@ -136,8 +143,13 @@ static bool file_holds(const char *path, const cJSON *spec)
 static int publisher_place(struct publisher *publisher, const cJSON *result)
 {
     const cJSON *spec = json_get(result, "spec");
-    const char *rival = publisher_find_rival(publisher, spec);
+    bool unknown = false;
+    const char *rival = publisher_find_rival(publisher, spec, &unknown);
 
+    if (unknown)
+        return cli_fail(EXIT_NO_ANSWER,
+                        "%s is not written, since the specs beside it could not be read",
+                        publisher->path);
     if (rival && !publisher->rivalled)
         cli_warn("%s defines the same devices, and runtimes would then use neither; remove it, or "
                  "choose another --cdi-kind",

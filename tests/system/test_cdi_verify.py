@@ -52,6 +52,11 @@ FLAWS = {
     "number": ("438", "rw", "whole number"),
     "syntax": ("    env:", "\tenv:", "line 12"),
     "merge": ("    env:", "    <<: text\n    env:", "only mappings"),
+    "too-old": ("0.5.0", "0.2.0", "no version"),
+    "permissions": ("fileMode: 438", "permissions: rwx", "not of r, w and m"),
+    "quoted-number": ("fileMode: 438", 'gid: "44"', "whole number"),
+    "hook-variable": ("    env:", "    hooks: [{hookName: prestart, path: /bin/sh, env: [A]}]\n"
+                      "    env:", "NAME=VALUE"),
     "shape": ("[ro, bind]", "ro", "must be a list"),
 }
 
@@ -211,6 +216,46 @@ def test_flaws(verify, flaw):
 def test_a_field_that_is_newer_than_the_stated_version(verify):
     problem = verify(TOO_NEW.replace("0.7.0", "0.5.0"))["cdi-invalid"]
     assert "needs cdiVersion 0.7.0" in problem["message"]
+
+
+def test_a_group_in_quotes(verify):
+    assert "whole number" in verify(TOO_NEW.replace("[44]", '["44"]'))["cdi-invalid"]["message"]
+
+
+def test_an_empty_field_needs_no_newer_version(verify):
+    assert verify(SPEC + "    additionalGids: []\n    netDevices: []\nannotations: {}\n") == {}
+    oldest = SPEC.replace("0.5.0", "0.3.0").replace('"0"', "first")
+    assert verify(oldest.replace("fileMode: 438", 'hostPath: ""')) == {}
+
+
+def test_aliases_of_a_long_text(verify):
+    def message(count):
+        text = "&a " + "x" * 50000 + "\n        - *a" * count
+        return verify(SPEC.replace("NVIDIA_VISIBLE_DEVICES=void", text))["cdi-invalid"]["message"]
+
+    assert len(message(9)) < 1000 and "16 MiB" in message(2000)
+
+
+@pytest.mark.unsanitized
+def test_a_directory_of_many_rivals(cudaq, tree):
+    devices = [{"name": f"d{number}", "containerEdits": {"env": ["A=b"]}} for number in range(100)]
+    for number in range(1000):
+        write(tree / f"etc/cdi/{number}.json",
+              json.dumps({"cdiVersion": "0.5.0", "kind": "a.b/c", "devices": devices}))
+    result = cudaq.json("cdi", "--verify=/etc/cdi", root=tree.root, status=1,
+                        wrapper=["/usr/bin/prlimit", f"--as={256 << 20}"])
+    assert len(result["problems"]) == 999
+
+
+def test_nothing_is_written_beside_specs_that_cannot_be_verified(cudaq, tree, tmp):
+    """The answer about these would be over its limit."""
+    devices = [{"name": f"{number:0>4000}", "containerEdits": {"env": ["A=b"]}}
+               for number in range(1800)]
+    for name in "abc":
+        write(tmp / f"cdi/{name}.json",
+              json.dumps({"cdiVersion": "0.5.0", "kind": f"a.b/{name}", "devices": devices}))
+    done = cudaq("cdi", "--output", tmp / "cdi/own.json", root=tree.root, status=3)
+    assert "is not written" in done.stderr and not (tmp / "cdi/own.json").exists()
 
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

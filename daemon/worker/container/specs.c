@@ -10,20 +10,27 @@
 #define DPKG_STATUS_MAX (64 * 1024 * 1024)
 #define DISTRIBUTED "/usr/bin/podman"
 
-struct strings specs_shared_devices(const struct spec_file *file, const struct spec_file *other)
+static const char *owner_key(const char *directory, const struct spec_file *file, const char *name)
 {
-    struct strings shared = {0};
-    struct map names = {0};
+    return pool_printf("%s %s=%s", directory, file->spec.kind, name);
+}
 
-    if (file->spec.flaws.count || other->spec.flaws.count ||
-        !text_equal(file->spec.kind, other->spec.kind))
-        return shared;
-    ARRAY_FOR_EACH (name, other->spec.devices)
-        map_put(&names, *name, *name);
-    ARRAY_FOR_EACH (name, file->spec.devices)
-        if (map_get(&names, *name))
-            ARRAY_PUSH(shared, *name);
-    return shared;
+void specs_claim(struct map *owners, const struct spec_file *file)
+{
+    const char *directory = path_parent(file->path);
+
+    ARRAY_FOR_EACH (name, file->spec.devices) {
+        const char *key = owner_key(directory, file, *name);
+
+        if (!file->spec.flaws.count && !map_get(owners, key))
+            map_put(owners, key, file);
+    }
+}
+
+const struct spec_file *specs_owner(const struct map *owners, const char *directory,
+                                    const struct spec_file *file, const char *name)
+{
+    return file->spec.flaws.count ? NULL : map_get(owners, owner_key(directory, file, name));
 }
 
 static struct spec_file spec_file_read(struct view *view, const char *path)
@@ -52,18 +59,22 @@ static void read_directory(struct spec_files *into, struct view *view, const cha
 
 struct spec_files specs_read_standard(struct view *view)
 {
+    const char *passing = view_is_directory(view, "/run/cdi") ? "/run/cdi" : "/var/run/cdi";
     struct spec_files files = {0};
+    struct map owners = {0};
 
     read_directory(&files, view, "/etc/cdi");
     size_t lasting = files.count;
-    read_directory(&files, view, view_is_directory(view, "/run/cdi") ? "/run/cdi" : "/var/run/cdi");
+    read_directory(&files, view, passing);
 
+    for (size_t i = lasting; i < files.count; i++)
+        specs_claim(&owners, &files.items[i]);
     for (size_t i = 0; i < lasting; i++) {
         struct spec_file *file = &files.items[i];
-        size_t count = file->spec.devices.count;
 
-        for (size_t j = lasting; j < files.count; j++)
-            file->overridden |= count && specs_shared_devices(file, &files.items[j]).count == count;
+        file->overridden = file->spec.devices.count;
+        ARRAY_FOR_EACH (name, file->spec.devices)
+            file->overridden &= specs_owner(&owners, passing, file, *name) != NULL;
     }
     return files;
 }

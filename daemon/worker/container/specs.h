@@ -1,6 +1,7 @@
 /* Reading the CDI specs of any vendor. */
 #pragma once
 
+#include "common/map.h"
 #include "formats/cdi.h"
 #include "view/view.h"
 
@@ -28,8 +29,13 @@ struct spec_files specs_read(struct view *view, const char *path);
 /* The specs beside the file @path, if runtimes look there. Elsewhere they may be its old copies. */
 struct spec_files specs_read_neighbours(struct view *view, const char *path);
 
-/* The devices that @file defines and @other does too. Runtimes never see those of a flawed file. */
-struct strings specs_shared_devices(const struct spec_file *file, const struct spec_file *other);
+/* Notes @file in @owners for each device that has no file yet. Runtimes never see a flawed file's.
+ */
+void specs_claim(struct map *owners, const struct spec_file *file);
+
+/* The file in @directory that has claimed the device @name of @file, or NULL. */
+const struct spec_file *specs_owner(const struct map *owners, const char *directory,
+                                    const struct spec_file *file, const char *name);
 
 /* Which CDI specs the installed podman can read, learnt without running it. */
 struct podman {

@@ -256,20 +256,30 @@ static void check_identities(struct verifier *verifier)
                     "names GPUs whose nodes have changed, so containers get the wrong one");
 }
 
-static void check_rivals(struct verifier *verifier, struct spec_files rivals)
+static void check_rivals(struct verifier *verifier, const struct map *owners)
 {
     const struct spec_file *file = verifier->file;
+    const char *directory = path_parent(file->path);
     struct finding model = {ID_CDI_DUPLICATE};
+    struct strings rivals = {0};
+    struct map shared = {0};
 
-    ARRAY_FOR_EACH (rival, rivals) {
-        struct strings shared = specs_shared_devices(file, rival);
+    ARRAY_FOR_EACH (name, file->spec.devices) {
+        const struct spec_file *rival = specs_owner(owners, directory, file, *name);
+        struct strings *names = rival ? map_get(&shared, rival->path) : NULL;
 
-        if (shared.count && !text_equal(rival->path, file->path) &&
-            text_equal(path_parent(rival->path), path_parent(file->path)))
-            ARRAY_PUSH(model.details, {pool_printf("%s defines %s=%s too", rival->path,
-                                                   file->spec.kind, strings_join(shared, ", ")),
-                                       rival->path, "devices"});
+        if (rival && !names) {
+            map_put(&shared, rival->path, names = POOL_NEW(struct strings));
+            ARRAY_PUSH(rivals, rival->path);
+        }
+        if (names)
+            ARRAY_PUSH(*names, *name);
     }
+    ARRAY_FOR_EACH (path, rivals)
+        ARRAY_PUSH(model.details,
+                   {pool_printf("%s defines %s=%s too", *path, file->spec.kind,
+                                strings_join(*(struct strings *)map_get(&shared, *path), ", ")),
+                    *path, "devices"});
     if (model.details.count)
         model.fix = fix_then(fix_manual("Keep one of them:"),
                              advise_file_gone(verifier->subject, file->path));
@@ -277,7 +287,7 @@ static void check_rivals(struct verifier *verifier, struct spec_files rivals)
 }
 
 void find_spec_faults(struct findings *findings, struct subject *subject,
-                      const struct spec_file *file, struct spec_files rivals)
+                      const struct spec_file *file, const struct map *owners)
 {
     struct verifier verifier = {findings, subject, file};
 
@@ -287,5 +297,5 @@ void find_spec_faults(struct findings *findings, struct subject *subject,
     check_paths(&verifier);
     check_numbers(&verifier);
     check_identities(&verifier);
-    check_rivals(&verifier, rivals);
+    check_rivals(&verifier, owners);
 }

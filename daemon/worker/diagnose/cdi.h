@@ -4,6 +4,7 @@
 #include "container/specs.h"
 #include "diagnose/finding.h"
 
-/* Judges @file. It clashes with any of @rivals that lies beside it and defines the same device. */
+/* Judges @file. It clashes with any file beside it that has claimed one of its devices in @owners.
+ */
 void find_spec_faults(struct findings *findings, struct subject *subject,
-                      const struct spec_file *file, struct spec_files rivals);
+                      const struct spec_file *file, const struct map *owners);

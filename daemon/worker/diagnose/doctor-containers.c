@@ -59,14 +59,15 @@ void detect_cdi_faults(struct doctor *doctor)
 {
     struct spec_files files = specs_read_standard(doctor->view);
     bool driver_is_broken = doctor->verdict.finding && doctor->verdict.finding->fix.count;
+    struct map owners = {0};
 
-    for (size_t i = 0; i < files.count; i++) {
-        const struct spec_file *file = &files.items[i];
+    ARRAY_FOR_EACH (file, files) {
         struct findings faults = {0};
 
         if (!is_for_gpus(file))
             continue;
-        find_spec_faults(&faults, doctor->subject, file, (struct spec_files){files.items, i});
+        find_spec_faults(&faults, doctor->subject, file, &owners);
+        specs_claim(&owners, file);
         ARRAY_FOR_EACH (fault, faults) {
             /* What a spec lacks may come back with the driver. */
             if ((*fault)->id == ID_CDI_STALE && driver_is_broken)

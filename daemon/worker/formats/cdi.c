@@ -10,10 +10,14 @@
 #define VERSION_KNOWN "1.1.0"
 #define VERSION_OF_DOTTED_CLASS "0.6.0"
 
+#define QUOTED_SIZE_MAX 100
+#define FLAWS_MAX 100
+
 enum shape {
     TEXT,
     NUMBER,
     TEXTS,
+    NUMBERS,
     OBJECT,
     OBJECTS,
     ANYTHING,
@@ -33,9 +37,15 @@ struct field {
     void (*take)(struct reading *reading, const cJSON *object, const char *entry);
 };
 
+/* A flaw may quote a value of any length. */
 static void flaw(struct reading *reading, const char *entry, const char *text)
 {
-    ARRAY_PUSH(reading->spec.flaws, {entry, text});
+    size_t size = strlen(text);
+
+    if (size > 2 * QUOTED_SIZE_MAX)
+        text = pool_printf("%.*s...%s", QUOTED_SIZE_MAX, text, text + size - QUOTED_SIZE_MAX);
+    if (reading->spec.flaws.count < FLAWS_MAX)
+        ARRAY_PUSH(reading->spec.flaws, {entry, text});
 }
 
 /* Go takes keys in any letter case, and a number where it wants text. Empty text is none. */
@@ -48,17 +58,23 @@ static const char *get_text(const cJSON *object, const char *key)
     return text && *text ? text : NULL;
 }
 
-/* 0 if it is absent, and negative if it is no whole number. YAML has octal and hexadecimal too. */
+/* Negative if @value is no whole number. YAML has octal and hexadecimal too, but not in quotes. */
+static int64_t number_of(const cJSON *value)
+{
+    const char *text = cJSON_IsNumber(value)  ? pool_printf("%.15g", value->valuedouble)
+                       : yaml_is_plain(value) ? value->valuestring
+                                              : "-1";
+    char *end;
+    int64_t number = text_after(text, "0o") ? strtoll(text + 2, &end, 8) : strtoll(text, &end, 0);
+
+    return *end ? -1 : number;
+}
+
 static int64_t get_number(const cJSON *object, const char *key)
 {
-    const char *text = get_text(object, key);
-    char *end;
+    const cJSON *value = cJSON_GetObjectItem(object, key);
 
-    if (!text)
-        return 0;
-
-    int64_t number = text_after(text, "0o") ? strtoll(text + 2, &end, 8) : strtoll(text, &end, 0);
-    return *end ? -1 : number;
+    return value && !cJSON_IsNull(value) ? number_of(value) : 0;
 }
 
 static bool is_name(const char *name, const char *allowed)
@@ -88,10 +104,12 @@ bool cdi_is_kind(const char *kind, const char *version)
 static void take_node(struct reading *reading, const cJSON *node, const char *entry)
 {
     const char *path = get_text(node, "hostPath") ?: get_text(node, "path");
-    const char *type = get_text(node, "type");
+    const char *type = get_text(node, "type"), *rights = get_text(node, "permissions");
 
     if (type && (type[1] || !strchr("bcup", *type)))
         flaw(reading, entry, pool_printf("\"%s\" is no type of device", type));
+    if (rights && rights[strspn(rights, "rwm")])
+        flaw(reading, entry, pool_printf("the permissions \"%s\" are not of r, w and m", rights));
     if (path)
         ARRAY_PUSH(reading->spec.references,
                    {entry, CDI_NODE, path, get_number(node, "major"), get_number(node, "minor")});
@@ -106,6 +124,15 @@ static void take_mount(struct reading *reading, const cJSON *mount, const char *
         ARRAY_PUSH(reading->spec.references, {entry, CDI_MOUNT, path});
 }
 
+static void take_variables(struct reading *reading, const cJSON *object, const char *entry)
+{
+    const cJSON *env = cJSON_GetObjectItem(object, "env");
+
+    JSON_FOR_EACH (item, env)
+        if (cJSON_IsString(item) && (*item->valuestring == '=' || !strchr(item->valuestring, '=')))
+            flaw(reading, entry, pool_printf("\"%s\" is not NAME=VALUE", item->valuestring));
+}
+
 static void take_hook(struct reading *reading, const cJSON *hook, const char *entry)
 {
     const char *names = "prestart createRuntime createContainer startContainer poststart poststop";
@@ -114,18 +141,10 @@ static void take_hook(struct reading *reading, const cJSON *hook, const char *en
 
     if (name && !strings_contain(strings_split(names, " "), name))
         flaw(reading, entry, pool_printf("there is no hook \"%s\"", name));
+    take_variables(reading, hook, entry);
     /* That one alone is run from the container's files. */
     if (path && !text_equal(name, "startContainer"))
         ARRAY_PUSH(reading->spec.references, {entry, CDI_HOOK, path});
-}
-
-static void take_edits(struct reading *reading, const cJSON *edits, const char *entry)
-{
-    const cJSON *env = cJSON_GetObjectItem(edits, "env");
-
-    JSON_FOR_EACH (item, env)
-        if (cJSON_IsString(item) && (*item->valuestring == '=' || !strchr(item->valuestring, '=')))
-            flaw(reading, entry, pool_printf("\"%s\" is not NAME=VALUE", item->valuestring));
 }
 
 static bool has_edits(const cJSON *device)
@@ -195,7 +214,7 @@ static const struct field edits_fields[] = {
     {"mounts", OBJECTS, .members = mount_fields, .take = take_mount},
     {"hooks", OBJECTS, .members = hook_fields, .take = take_hook},
     {"intelRdt", ANYTHING, .since = "0.7.0"},
-    {"additionalGids", TEXTS, .since = "0.7.0"},
+    {"additionalGids", NUMBERS, .since = "0.7.0"},
     {"netDevices", ANYTHING, .since = "1.1.0"},
     {NULL},
 };
@@ -203,7 +222,7 @@ static const struct field edits_fields[] = {
 static const struct field device_fields[] = {
     {"name", TEXT, true},
     {"annotations", ANYTHING, .since = "0.6.0"},
-    {"containerEdits", OBJECT, .members = edits_fields, .take = take_edits},
+    {"containerEdits", OBJECT, .members = edits_fields, .take = take_variables},
     {NULL},
 };
 
@@ -212,7 +231,7 @@ static const struct field spec_fields[] = {
     {"kind", TEXT, true},
     {"annotations", ANYTHING, .since = "0.6.0"},
     {"devices", OBJECTS, .members = device_fields, .take = take_device},
-    {"containerEdits", OBJECT, .members = edits_fields, .take = take_edits},
+    {"containerEdits", OBJECT, .members = edits_fields, .take = take_variables},
     {NULL},
 };
 
@@ -235,17 +254,21 @@ static void read_list(struct reading *reading, const cJSON *list, const struct f
             read_object(reading, item, field, place);
         else if (cJSON_IsArray(item) || cJSON_IsObject(item))
             flaw(reading, place, "it must be a single value");
+        else if (field->shape == NUMBERS && !cJSON_IsNull(item) && number_of(item) < 0)
+            flaw(reading, place, "it must be a whole number");
     }
 }
 
 static void read_member(struct reading *reading, const cJSON *object, const cJSON *value,
                         const struct field *field, const char *entry)
 {
-    if (field->since)
+    /* An empty field counts as absent, but an empty intelRdt is a pointer that is set. */
+    if (field->since &&
+        (value->child || get_text(object, field->name) || text_equal(field->name, "intelRdt")))
         ARRAY_PUSH(reading->spec.features, {entry, field->name, field->since});
     if (field->shape == OBJECT)
         read_object(reading, value, field, entry);
-    else if (field->shape == OBJECTS || field->shape == TEXTS)
+    else if (field->shape == OBJECTS || field->shape == TEXTS || field->shape == NUMBERS)
         read_list(reading, value, field, entry);
     else if (field->shape != ANYTHING && (cJSON_IsArray(value) || cJSON_IsObject(value)))
         flaw(reading, entry, "it must be a single value");
@@ -282,7 +305,7 @@ static void read_object(struct reading *reading, const cJSON *object, const stru
 
 static bool is_version(const char *version)
 {
-    const char *known = "0.1.0 0.2.0 0.3.0 0.4.0 0.5.0 0.6.0 0.7.0 0.8.0 1.0.0 " VERSION_KNOWN;
+    const char *known = "0.3.0 0.4.0 0.5.0 0.6.0 0.7.0 0.8.0 1.0.0 " VERSION_KNOWN;
 
     return strings_contain(strings_split(known, " "), version) ||
            (!version[strspn(version, "0123456789.")] && strings_split(version, ".").count == 3 &&

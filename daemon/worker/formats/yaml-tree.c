@@ -8,17 +8,18 @@
 
 /* Aliases count with all that they stand for, so a small file cannot grow into a huge tree. */
 #define NODES_MAX 200000
+#define TEXT_SIZE_MAX (16 * 1024 * 1024)
 
 struct anchor {
     cJSON *value;
-    size_t nodes;
+    size_t nodes, text_size;
 };
 
 struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
     struct map anchors;
-    size_t nodes;
+    size_t nodes, text_size;
     const char *why;
 };
 
@@ -44,9 +45,11 @@ static cJSON *read_scalar(const yaml_event_t *event)
     const char *text = (const char *)event->data.scalar.value;
     bool null = !*text || text_equal(text, "~") || text_equal(text, "null") ||
                 text_equal(text, "Null") || text_equal(text, "NULL");
+    bool plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    cJSON *value = null && plain ? cJSON_CreateNull() : cJSON_CreateString(text);
 
-    return null && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? cJSON_CreateNull()
-                                                                       : cJSON_CreateString(text);
+    value->valueint = plain;
+    return value;
 }
 
 /* A shallow copy: the tree is never changed or freed, so its parts can be shared. */
@@ -56,6 +59,7 @@ static cJSON *share(const cJSON *value)
 
     copy->type = value->type;
     copy->child = value->child;
+    copy->valueint = value->valueint;
     copy->valuestring = value->valuestring;
     return copy;
 }
@@ -68,6 +72,8 @@ static cJSON *read_alias(struct reader *reader)
     if (!anchor)
         return reader_fail(reader, event->start_mark, "an alias has no anchor");
     reader->nodes += anchor->nodes;
+    if ((reader->text_size += anchor->text_size) > TEXT_SIZE_MAX)
+        return reader_fail(reader, event->start_mark, "its aliases stand for over 16 MiB of text");
     return share(anchor->value);
 }
 
@@ -150,12 +156,15 @@ static const char *anchor_of(const yaml_event_t *event)
 static cJSON *read_node(struct reader *reader, int depth)
 {
     const yaml_event_t *event = &reader->event;
-    size_t before = reader->nodes++;
+    size_t before = reader->nodes++, text_before = reader->text_size;
 
     if (depth > JSON_DEPTH_MAX || reader->nodes > NODES_MAX)
         return reader_fail(reader, event->start_mark, "too large, or nested too deep");
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(reader);
+
+    if (event->type == YAML_SCALAR_EVENT)
+        reader->text_size += event->data.scalar.length;
 
     const char *name = anchor_of(event);
     cJSON *value = event->type == YAML_SCALAR_EVENT           ? read_scalar(event)
@@ -164,7 +173,7 @@ static cJSON *read_node(struct reader *reader, int depth)
     if (name && value) {
         struct anchor *anchor = POOL_NEW(struct anchor);
 
-        *anchor = (struct anchor){value, reader->nodes - before};
+        *anchor = (struct anchor){value, reader->nodes - before, reader->text_size - text_before};
         map_put(&reader->anchors, name, anchor);
     }
     return reader->why ? NULL : value;
@@ -193,4 +202,9 @@ cJSON *yaml_tree_parse(struct span text, const char **why)
     yaml_parser_delete(&reader.parser);
     *why = reader.why;
     return tree;
+}
+
+bool yaml_is_plain(const cJSON *value)
+{
+    return cJSON_IsString(value) && value->valueint;
 }

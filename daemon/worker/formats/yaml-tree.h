@@ -8,3 +8,6 @@
  * the name 0 from the number. Returns a tree in the pool, or NULL and sets *@why.
  */
 cJSON *yaml_tree_parse(struct span text, const char **why);
+
+/* Whether the string @value was written without quotes, and so may stand for a number. */
+bool yaml_is_plain(const cJSON *value);

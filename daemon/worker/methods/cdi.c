@@ -129,13 +129,17 @@ static void add_problem(cJSON *list, const struct finding *problem)
 static struct findings verify_specs(struct subject *subject, const char *path,
                                     struct spec_files files)
 {
-    bool alone = !view_is_directory(subject->view, path);
     struct findings problems = {0};
+    struct map owners = {0};
 
-    for (size_t i = 0; i < files.count; i++)
-        find_spec_faults(&problems, subject, &files.items[i],
-                         alone ? specs_read_neighbours(subject->view, path)
-                               : (struct spec_files){files.items, i});
+    if (!view_is_directory(subject->view, path))
+        ARRAY_FOR_EACH (neighbour, specs_read_neighbours(subject->view, path))
+            if (!text_equal(neighbour->path, path))
+                specs_claim(&owners, neighbour);
+    ARRAY_FOR_EACH (file, files) {
+        find_spec_faults(&problems, subject, file, &owners);
+        specs_claim(&owners, file);
+    }
     return problems;
 }
 
