@@ -8,10 +8,7 @@
 
 #include "container/plan.h"
 
-#define KIT_DIR "/usr/lib/cudaq-driver"
-#define KIT_SPARE_DIR "/dev/cudaq-driver" /* For a root in which no directory can be made. */
-
-/* Paths below the kit's directory. */
+/* Paths below KIT_DIR. */
 #define KIT_LIBRARIES "lib"
 #define KIT_PROGRAMS "bin"
 

@@ -136,6 +136,7 @@ struct finding *compat_unused(const struct compat *compat, int host_level)
         return finding_new(image_model_met(model),
                            "It is not needed: the host's driver serves CUDA %s.",
                            level_text(host_level));
+    model.fix = fix_manual("Upgrade the driver of the host, or use an image for an older CUDA.");
     if (compat->verdict == COMPAT_REFUSED)
         return finding_new(model, "It is needed for all of the image's CUDA, but not allowed: %s.",
                            compat->refusal);

@@ -107,6 +107,23 @@ static bool library_is_compat(const struct driver_tree *tree, const struct drive
     return !nvml || (version && !text_equal(version, library->version));
 }
 
+/* The runtime binds the host's library over an image's own, whose name then tells a wrong version.
+ */
+static const struct object *behind_cover(const struct driver_tree *tree,
+                                         const struct object *object)
+{
+    if (object->state != OBJECT_OK || !object->elf.soname || !view_exists(tree->view, KIT_DIR))
+        return object;
+
+    const struct object *given =
+        loader_examine(tree->loader, path_join(KIT_DIR "/lib", object->elf.soname));
+
+    return given->state == OBJECT_OK && given->stat.st_dev == object->stat.st_dev &&
+                   given->stat.st_ino == object->stat.st_ino
+               ? given
+               : object;
+}
+
 struct driver_library library_describe(const struct driver_tree *tree, const struct object *object)
 {
     struct driver_library library = {.object = object};
@@ -117,6 +134,7 @@ struct driver_library library_describe(const struct driver_tree *tree, const str
     if (!object->real_path)
         return library;
     library.real_path = pool_printf("%s%s", tree->prefix, object->real_path);
+    object = behind_cover(tree, object);
     library.version = version_of(tree->view, object);
     if (object->state != OBJECT_OK || (library.stub = loader_is_stub(tree->loader, object)))
         return library;
@@ -126,7 +144,7 @@ struct driver_library library_describe(const struct driver_tree *tree, const str
         library_read_note(&library, note);
     if (!library.level)
         library.level = release_level(library.version);
-    library.compat = library_is_compat(tree, &library, note != NULL);
+    library.compat = object == library.object && library_is_compat(tree, &library, note != NULL);
     return library;
 }
 

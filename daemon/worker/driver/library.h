@@ -8,6 +8,10 @@
 #define LIBNVML "libnvidia-ml.so.1"
 #define LIBPTXJIT "libnvidia-ptxjitcompiler.so.1"
 
+/* Where cudaq-runtime puts the driver in a container; see container/kit.h. */
+#define KIT_DIR "/usr/lib/cudaq-driver"
+#define KIT_SPARE_DIR "/dev/cudaq-driver" /* For a root in which no directory can be made. */
+
 /* The files among which the driver is installed: the machine's, or those of a driver_root. */
 struct driver_tree {
     struct view *view;

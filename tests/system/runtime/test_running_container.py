@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from fakes import driver
-from fakes.bundles import KIT, Bundle, add_shell, add_toolkit
+from fakes.bundles import COMPAT, KIT, Bundle, add_compat, add_shell, add_toolkit
 from harness import DEADLINE, NOBODY, as_user, wait_for, write
 
 pytest_plugins = ["fakes.machine", "fakes.bundles"]
@@ -100,6 +100,14 @@ def test_its_own_variables_count(cudaq, machine, bundle):
     bundle.config["process"]["env"].append("LD_LIBRARY_PATH=/stubs")
     with running(machine, bundle.save()) as pid:
         assert "Start the container" in faults(cudaq, machine, pid)["stub-driver"]["fix"]
+
+
+def test_a_library_that_is_covered_counts_as_the_hosts(cudaq, runtime, machine, image):
+    add_compat(add_shell(image), "550.54.15", level=12040)
+    bundle = Bundle(image, ["NVIDIA_VISIBLE_DEVICES=0", f"LD_LIBRARY_PATH={COMPAT}"])
+    assert runtime.nodes(bundle)
+    with running(machine, bundle) as pid:
+        assert faults(cudaq, machine, pid) == {}
 
 
 def test_a_fix_names_the_kind_that_is_installed(cudaq, runtime, machine, image):

@@ -98,6 +98,10 @@ def test_the_right_libcuda_loads(cudaq, runtime, machine, image, name):
     assert all(check["status"] == "pass" for check in result["checks"]
                if check["id"] in ("driver", "image-shadow")), result
 
+    diagnosis = cudaq.json("doctor", "--image", image, "--image-env", variable,
+                           wrapper=machine.wrapper)
+    assert [item["id"] for item in diagnosis["findings"] if item["severity"] == "error"] == []
+
     script = "/bin/report && /sbin/ldconfig -p >&2 && /sbin/ldconfig && /bin/report"
     done = runtime.run(Bundle(image, [ALL, variable], ["/bin/sh", "-c", script]))
     assert done.returncode == 0, done
