@@ -172,3 +172,45 @@ int nvmlDeviceGetComputeInstanceId(struct device *instance, unsigned *id)
 {
     return tell(id, instance, "ci");
 }
+
+/* Only NVIDIA's container toolkit calls the rest. */
+
+const char *nvmlErrorString(int code)
+{
+    return code ? "an error of the fake" : "success";
+}
+
+int nvmlSystemGetCudaDriverVersion(int *level)
+{
+    *level = (int)number("level", 0, 0);
+    return 0;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, struct device **device)
+{
+    for (int gpu = 0; gpu < number("gpus", 0, 0); gpu++)
+        if (strcmp(property(*device = handle(gpu, -1), "uuid"), uuid) == 0)
+            return 0;
+    return NOT_FOUND;
+}
+
+int nvmlDeviceGetIndex(struct device *device, unsigned *index)
+{
+    *index = (unsigned)device->gpu;
+    return 0;
+}
+
+int nvmlDeviceIsMigDeviceHandle(struct device *device, unsigned *is_instance)
+{
+    *is_instance = device->slot >= 0;
+    return 0;
+}
+
+int nvmlDeviceGetPciInfo(struct device *device, struct pci *pci)
+{
+    char *rest = (char *)property(device, "bus_id");
+
+    for (int i = 0; i < 3; i++, rest++)
+        pci->numbers[i] = strtoul(rest, &rest, 16);
+    return 0;
+}
