@@ -69,7 +69,8 @@ def measure_start(prefix: pathlib.Path, work: pathlib.Path, nvidia: Optional[str
                   f"{(ours - bare) * 1e3:.1f} ms (guard: 10).")
             holds &= ours - bare <= 0.010
             for seconds in theirs:
-                print(f"  NVIDIA's runtime in the mode {mode} adds {(seconds - bare) * 1e3:.1f} ms, "
+                print(f"  NVIDIA's runtime in the mode {mode} adds "
+                      f"{(seconds - bare) * 1e3:.1f} ms, "
                       f"of which ours is {(ours - bare) / (seconds - bare):.2f} (guard: 0.20).")
                 holds &= ours - bare <= (seconds - bare) / 5
     finally:

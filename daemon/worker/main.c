@@ -6,11 +6,9 @@
 #include "common/process.h"
 #include "methods/call.h"
 #include "methods/visibility.h"
-#include "proto/context.h"
 #include "proto/job.h"
 #include "subject/prober.h"
 #include "view/footprint.h"
-#include "view/input.h"
 
 /* Room for a request, for the configuration and for a probe's record, however they are escaped. */
 #define JOB_SIZE_MAX (8 * REQUEST_SIZE_MAX)
@@ -18,8 +16,6 @@
 /* Any user can make the daemon start workers, so its workers get less than a caller's own. */
 #define DAEMON_MEMORY_MAX ((size_t)128 << 20)
 #define CALLER_MEMORY_MAX ((size_t)2048 << 20)
-
-#define SEARCH_PATH_MAX 5000
 
 #define DAEMON_METHOD(name)
 #define METHOD(name, scope, flags) extern const struct handler name##_handler;
@@ -90,32 +86,6 @@ static void subject_add_context(struct subject *subject, const struct call *call
         subject->variables = variables;
 }
 
-static size_t entries_count(const char *list, const char *separators)
-{
-    size_t count = list != NULL;
-
-    while (list && (list = strpbrk(list, separators))) {
-        list++;
-        count++;
-    }
-    return count;
-}
-
-static bool search_paths_fit(const struct subject *subject)
-{
-    bool fit = input_count_fits("python_path", (size_t)cJSON_GetArraySize(subject->python_path),
-                                SEARCH_PATH_MAX, "entries");
-
-    for (const struct context_variable *variable = context_variables; variable->name; variable++) {
-        const char *separators =
-            variable->separators && *variable->separators ? variable->separators : ":";
-        size_t count = entries_count(subject_getenv(subject, variable->name), separators);
-
-        fit &= input_count_fits(variable->name, count, SEARCH_PATH_MAX, "entries");
-    }
-    return fit;
-}
-
 static bool call_make_subject(struct call *call, struct span job, struct footprint *footprint)
 {
     struct subject model = {.root = cJSON_GetStringValue(job_get(job, "root")),
@@ -157,7 +127,7 @@ static cJSON *call_answer(struct call *call, struct span job, struct footprint *
         return NULL;
 
     if (call_load_config(call, cJSON_GetStringValue(job_get(job, "config_file"))) &&
-        visibility_check_question(call) && search_paths_fit(call->subject)) {
+        visibility_check_question(call) && subject_paths_fit(call->subject)) {
         result = handler->run(call);
         if (!visibility_check_answer(call))
             result = NULL;

@@ -56,7 +56,7 @@ WRONG_USAGE = ["nonsense", "where", "where nonsense", "where --nonsense cublas",
 # Each setting has a value other than its default.
 CONFIGURATION = """\
 [search]
-prefixes = /srv/empty:/srv/toolkit
+prefixes = /srv/absent:/srv/toolkit
 prefixes = /srv/other
 [driver]
 library_dirs = /opt/driver
@@ -200,7 +200,6 @@ def test_the_settings_keep_their_meaning(release, cudaq, host, start_daemon):
     DriverTree(host / "srv/driver", libdir="/opt/driver", kernel=host.kernel).upgrade(VERSION)
     for name in ("nvidiactl", "nvidia-uvm", "nvidia0"):
         host.make_node(f"../srv/devices/dev/{name}")
-    (host / "srv/empty").mkdir()  # A prefix that is missing now gives a warning.
     layouts.toolkit(host / "srv/toolkit", 12)
     questions.install(host / "srv/other/lib64")
     write(host / "etc/cudaq/cudaqd.conf", CONFIGURATION)

@@ -52,7 +52,7 @@ def test_a_prefix_that_is_no_directory_is_named(cudaq, tmp, name, cause):
     result = tree.where("cutensor")
     assert questions.path_in(result) == tree.inside(library)
     for findings in (result["warnings"], tree.json("doctor")["findings"]):
-        assert [found["message"] for found in findings if found["id"] == "missing-directory"] == [
+        assert [found["message"] for found in findings if found["id"] == "bad-setting"] == [
             f"prefixes in cudaqd.conf {words}."]
 
 

@@ -171,6 +171,11 @@ def test_doctor_where_and_list(cudaq, host, image):
     assert result["findings"][0]["id"] == "requirement-unmet"
 
 
+def test_a_search_path_over_the_limit(cudaq, host, image):
+    assert "5,000" in cudaq("check", "--image=/image", "--image-env=LD_LIBRARY_PATH=" + ":" * 5000,
+                            root=host.root, status=3).stderr.replace("5000", "5,000")
+
+
 def test_a_directory_that_is_no_image(cudaq, check, host):
     (host / "image").mkdir()
     assert "is empty" in cudaq("check", "--image=/image", root=host.root, status=2).stderr

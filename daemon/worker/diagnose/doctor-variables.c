@@ -1,6 +1,7 @@
 /* Variables that name an installation. */
 #include "advice/variables.h"
 #include "diagnose/doctor.h"
+#include "diagnose/settings.h"
 #include "diagnose/variables.h"
 #include "resolve/places.h"
 
@@ -30,4 +31,10 @@ void detect_empty_toolkit_variable(struct doctor *doctor)
             (struct finding){ID_VARIABLE_WITHOUT_TOOLKIT, fix, {step->path}, .causes = {name}},
             "%s names %s, which %s.", name, step->path, step->reason);
     }
+}
+
+void detect_bad_settings(struct doctor *doctor)
+{
+    find_bad_prefixes(&doctor->findings, doctor->subject);
+    find_bad_library_dirs(&doctor->findings, doctor->subject);
 }

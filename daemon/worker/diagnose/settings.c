@@ -7,14 +7,12 @@ static void find_bad_path(struct findings *findings, struct view *view, const ch
 {
     struct view_file file;
     int r = view_stat(view, path, &file);
-    struct finding model = {ID_MISSING_DIRECTORY,
+    struct finding model = {ID_BAD_SETTING,
                             fix_manual("Correct %s in cudaqd.conf, or take the path out.", key),
                             {path}};
 
     if (r == 0 && S_ISDIR(file.stat.st_mode))
         return;
-    if (r == -EACCES)
-        model.id = ID_UNREADABLE_DIRECTORY;
     FINDINGS_ADD(findings, model, "%s in cudaqd.conf names %s, which %s.", key, path,
                  config_path_fault(path, r ? -r : ENOTDIR));
 }

@@ -1,7 +1,6 @@
 /* The method "doctor": the findings, what they rest on, and what could not be judged. */
 #include "methods/doctor.h"
 #include "catalog/releases.h"
-#include "diagnose/settings.h"
 #include "driver/code.h"
 #include "methods/doctor-facts.h"
 #include "methods/doctor-run.h"
@@ -120,8 +119,6 @@ struct findings doctor_examine(struct doctor *doctor)
 #include "diagnose/detectors.def"
 #undef WIDE_DETECTOR
 #undef DETECTOR
-    find_bad_prefixes(&doctor->findings, doctor->subject);
-    find_bad_library_dirs(&doctor->findings, doctor->subject);
 
     ARRAY_FOR_EACH (finding, doctor->findings)
         if (bears_on_focus(doctor, *finding))

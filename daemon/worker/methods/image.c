@@ -39,7 +39,7 @@ struct subject *call_image(struct call *call, enum keeping keeping)
 
     image->host = call->subject;
     image->cwd = path_tidy(path_join("/", files.cwd ?: ""));
-    return image;
+    return subject_paths_fit(image) ? image : NULL;
 }
 
 static struct subject *call_process(struct call *call)
@@ -58,6 +58,8 @@ static struct subject *call_process(struct call *call)
     else if (r < 0)
         call_fail(call, ERROR_INTERNAL, "cannot look into the process %jd: %s%s", (intmax_t)pid,
                   strerror(-r), r == -EACCES ? "; ask as its user or as root" : "");
+    if (process && !subject_paths_fit(process))
+        return (void *)call_fail(call, ERROR_LIMIT, "%s", view_faults(process->view)->excess);
     return process;
 }
 

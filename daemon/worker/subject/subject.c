@@ -3,7 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
-#define JSON_FILE_MAX (16 * 1024 * 1024)
+#include "proto/context.h"
+#include "view/input.h"
+
+#define SEARCH_PATH_MAX 5000
 
 struct subject *subject_new(struct subject model)
 {
@@ -55,6 +58,32 @@ void subject_setenv(struct subject *subject, const char *name, const char *value
     subject->variables = variables;
 }
 
+static size_t entries_count(const char *list, const char *separators)
+{
+    size_t count = list != NULL;
+
+    while (list && (list = strpbrk(list, separators))) {
+        list++;
+        count++;
+    }
+    return count;
+}
+
+bool subject_paths_fit(const struct subject *subject)
+{
+    bool fit = input_count_fits("python_path", (size_t)cJSON_GetArraySize(subject->python_path),
+                                SEARCH_PATH_MAX, "entries");
+
+    for (const struct context_variable *variable = context_variables; variable->name; variable++) {
+        const char *separators =
+            variable->separators && *variable->separators ? variable->separators : ":";
+        size_t count = entries_count(subject_getenv(subject, variable->name), separators);
+
+        fit &= input_count_fits(variable->name, count, SEARCH_PATH_MAX, "entries");
+    }
+    return fit;
+}
+
 const char *subject_path(const struct subject *subject, const char *path)
 {
     if (*path == '/')
@@ -73,7 +102,7 @@ const cJSON *subject_read_json(struct subject *subject, const char *path)
     char *text;
     size_t size;
 
-    if (!value && view_read(subject->view, path, JSON_FILE_MAX, &text, &size) == 0) {
+    if (!value && view_read(subject->view, path, INPUT_TEXT_MAX, &text, &size) == 0) {
         value = json_parse((struct span){text, size}, NULL) ?: cJSON_CreateNull();
         map_put(&subject->json_files, path, value);
     }

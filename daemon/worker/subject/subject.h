@@ -71,6 +71,9 @@ const char *subject_getenv(const struct subject *subject, const char *name);
 /* Sets the variable @name in this subject alone. NULL unsets it. */
 void subject_setenv(struct subject *subject, const char *name, const char *value);
 
+/* Whether its lists of paths are within their limit. If not, the question is refused. */
+bool subject_paths_fit(const struct subject *subject);
+
 /* Returns @path tidy and absolute; NULL if it is relative and there is no working directory. */
 const char *subject_path(const struct subject *subject, const char *path);
 
