@@ -125,12 +125,16 @@ tests:
       - {series: 'cudaq_lost_gpu_info{instance="a",pci_bus_id="3b",reason="off-bus"}', values: 1x9}
       - series: cudaq_lost_gpu_info{instance="b",pci_bus_id="3b",reason="off-bus"}
         values: _x4 1 stale
+      - {series: 'cudaq_driver_cause_info{instance="a",cause="gpu-gone"}', values: 1x9}
+      - {series: 'cudaq_driver_cause_info{instance="c",cause="gpu-gone"}', values: 1x9}
     alert_rule_test:
       - eval_time: 5m
         alertname: CudaqGpuLost
         exp_alerts:
           - exp_labels: {severity: page, instance: a, pci_bus_id: 3b, reason: off-bus}
             exp_annotations: {summary: a has lost the GPU at 3b (off-bus).}
+          - exp_labels: {severity: page, instance: c, cause: gpu-gone}
+            exp_annotations: {summary: c has lost all its GPUs.}
 
   - name: an Xid alerts for six hours, or until the reboot that it needs
     interval: 5m

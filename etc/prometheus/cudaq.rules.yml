@@ -40,12 +40,15 @@ groups:
         annotations:
           summary: "CUDA cannot use {{ $value }} of the GPUs on the bus of {{ $labels.instance }}."
 
+      # Where all GPUs have gone without a trace, no bus id is known.
       - alert: CudaqGpuLost
-        expr: cudaq_lost_gpu_info
+        expr: cudaq_lost_gpu_info or on (job, instance) cudaq_driver_cause_info{cause="gpu-gone"}
         for: 5m
         labels: {severity: page}
         annotations:
-          summary: "{{ $labels.instance }} has lost the GPU at {{ $labels.pci_bus_id }} ({{ $labels.reason }})."
+          summary: >-
+            {{ $labels.instance }} has lost {{ with $labels.pci_bus_id }}the GPU at {{ . }}
+            ({{ $labels.reason }}){{ else }}all its GPUs{{ end }}.
 
       # A reboot empties the log. A reset or a repair leaves no mark in it, so those alerts end
       # 6 hours after the last such Xid.

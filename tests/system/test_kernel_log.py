@@ -1,11 +1,12 @@
 """What the kernel's log adds: the line that proves a cause, and the Xids."""
+import concurrent.futures
 import os
 import stat
 
 import pytest
 
 from fakes.driver import TWO_GPUS, VERSION, DriverTree, Gpu
-from harness import NOBODY, as_user, write
+from harness import NOBODY, as_user, wait_for, write
 from harness.doctor import Doctor
 from harness.monitoring import check_metrics
 
@@ -84,6 +85,18 @@ def test_the_doctor_quotes_the_line_that_proves_the_cause(doctor, machine, name)
     machine.log(BEGINS, *lines)
     found = complaint(doctor, finding)
     assert quoted in found["message"] and fix in found["fix"] and "dmesg" not in found["fix"]
+
+
+@pytest.mark.parametrize("command", ["driver", "doctor"])
+def test_a_line_that_the_probe_itself_brings_about_is_quoted(cudaq, machine, tmp, command):
+    machine.install(gpus=[Gpu(FIRST, lost=True), Gpu(SECOND, 1)], cuInit=str(tmp / "go"),
+                    count_file=str(tmp / "started")).log(ENDS)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        answer = pool.submit(cudaq, command, "--json", wrapper=machine.wrapper)
+        wait_for((tmp / "started").exists, "the probe")
+        machine.log(f"NVRM: GPU {FIRST}: RmInitAdapter failed! (0x62:0x40:2015)")
+        write(tmp / "go")
+        assert "RmInitAdapter failed" in answer.result().stdout
 
 
 def test_xids_of_a_working_gpu_are_a_note_or_a_warning(doctor, machine):

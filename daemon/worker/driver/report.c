@@ -208,19 +208,27 @@ static void report_mark_excluded(struct subject *subject, struct driver_report *
             gpu->aside = ASIDE_EXCLUDED;
 }
 
+/* All of the daemon's methods read it, so that they agree on the key of the probe. */
+static void report_read_log(struct subject *subject, struct driver_report *report, unsigned flags)
+{
+    if ((flags & DRIVER_WITH_LOG || subject->in_daemon) && report->platform == PLATFORM_LINUX &&
+        gpu_is_likely(report))
+        report->log = kernel_log_read(subject, &report->bus);
+}
+
 static void report_finish(struct subject *subject, struct driver_report *report, unsigned flags)
 {
     report->fit = library_fit(&report->library, report->platform, report->module.version);
     if (report->tree.view && report->platform == PLATFORM_LINUX && !(flags & DRIVER_NO_DISK))
         report_read_disk(subject, report);
 
-    /* The log is part of a probe's key, which must be the same for all of the daemon's methods. */
-    if ((flags & DRIVER_WITH_LOG || subject->in_daemon) && report->platform == PLATFORM_LINUX &&
-        gpu_is_likely(report))
-        report->log = kernel_log_read(subject, &report->bus);
-
+    /* The log is part of the key of the machine's probe, and a probe can add the telling line. */
+    if (!report->of_caller)
+        report_read_log(subject, report, flags);
     report->flags = flags;
     report->pending = !report_probe(subject, report, flags);
+    if (report->of_caller || (report->probe.kind != OUTCOME_NONE && !subject->in_daemon))
+        report_read_log(subject, report, flags);
     report_merge_probe(report);
     if (!report->gpus.count)
         report->gpus = gpus_of_module(subject->view);
