@@ -9,6 +9,7 @@
 #include "proto/job.h"
 #include "subject/prober.h"
 #include "view/footprint.h"
+#include "view/input.h"
 
 /* Room for a request, for the configuration and for a probe's record, however they are escaped. */
 #define JOB_SIZE_MAX (8 * REQUEST_SIZE_MAX)

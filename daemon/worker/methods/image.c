@@ -58,9 +58,7 @@ static struct subject *call_process(struct call *call)
     else if (r < 0)
         call_fail(call, ERROR_INTERNAL, "cannot look into the process %jd: %s%s", (intmax_t)pid,
                   strerror(-r), r == -EACCES ? "; ask as its user or as root" : "");
-    if (process && !subject_paths_fit(process))
-        return (void *)call_fail(call, ERROR_LIMIT, "%s", view_faults(process->view)->excess);
-    return process;
+    return process && subject_paths_fit(process) ? process : NULL;
 }
 
 struct subject *call_subject(struct call *call, const struct start **start)
