@@ -13,6 +13,7 @@ def test_facts(cudaq, node, install, tmp):
         return json.loads((tmp / "hosts/gpu1").read_text())["ansible_facts"]["ansible_local"]
 
     install("ansible-core")
+    (node / "dev/shm").mkdir(exist_ok=True)
     shell(node, block_with("facts.d"))
     play = f"ansible-playbook {LOCAL} {write(tmp / 'play.yml', block_with('fail_msg'))}"
     assert gather() == {"cudaq": cudaq.json("driver", wrapper=node.wrapper, status=0)}
