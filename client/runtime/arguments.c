@@ -47,6 +47,8 @@ struct arguments arguments_read(char *const argv[])
     while (arguments.starts_container && *++at) {
         if ((value = take_value(&at, "bundle") ?: take_value(&at, "b")))
             arguments.bundle = value;
+        else if ((value = text_after(*at, "-b")) && *value && !text_after(value, "undle"))
+            arguments.bundle = value; /* crun takes -bDIR. */
         else if ((value = take_value(&at, "config") ?: take_value(&at, "f")))
             arguments.config = value;
     }

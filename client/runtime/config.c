@@ -85,6 +85,15 @@ static cJSON *annotations_of(struct span object)
     return annotations;
 }
 
+static struct config_mount mount_of(struct span entry)
+{
+    const char *destination = string_of(scan_member(entry, "destination")) ?: "";
+
+    return (struct config_mount){path_tidy(string_of(scan_member(entry, "source")) ?: ""),
+                                 path_tidy(path_join("/", destination)),
+                                 !text_equal(string_of(scan_member(entry, "type")), "tmpfs")};
+}
+
 struct container container_read(struct span text)
 {
     struct span process = scan_member(text, "process");
@@ -101,10 +110,7 @@ struct container container_read(struct span text)
 
     SCAN_FOR_EACH (mount, mounts)
         if (!is_marked(mount.value))
-            ARRAY_PUSH(container.mounts,
-                       {path_tidy(string_of(scan_member(mount.value, "source")) ?: ""),
-                        path_tidy(path_join("/", string_of(scan_member(mount.value, "destination"))
-                                                     ?: ""))});
+            ARRAY_PUSH(container.mounts, mount_of(mount.value));
     SCAN_FOR_EACH (device, devices)
         if (!is_marked(device.value))
             ARRAY_PUSH(container.device_paths, string_of(scan_member(device.value, "path")) ?: "");

@@ -15,6 +15,7 @@
 struct config_mount {
     const char *source;
     const char *destination;
+    bool is_volume; /* It is no tmpfs, so what is made in it outlives the container. */
 };
 
 /* What the engine wrote; the runtime's own entries are left out. */

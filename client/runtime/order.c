@@ -38,14 +38,14 @@ static bool is_served_already(const struct container *container)
             strings_contain(container->device_paths, "/dev/dxg"));
 }
 
-/* containerd passes on only the annotations that it is told to. Others let a pod write its own. */
+/* podman takes annotations from the image, and CRI-O from the pod, so none can be told from a
+ * forgery. */
 static struct strings annotated_devices(const struct container *container,
                                         const struct settings *settings)
 {
     struct strings words = {0};
 
-    if (!settings->accepts_variable && !container->privileged &&
-        !json_get(container->annotations, CONTAINERD_TYPE))
+    if (!settings->accepts_annotations && !container->privileged)
         return words;
     JSON_FOR_EACH (annotation, container->annotations)
         if (text_after(annotation->string, ANNOTATION_PREFIX))

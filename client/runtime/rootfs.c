@@ -95,7 +95,7 @@ static void reply_add_changes(cJSON *reply, const struct fitting *fitting)
     ARRAY_FOR_EACH (edit, fitting->edits)
         whole &= has_room && edit_apply(edit);
     ARRAY_FOR_EACH (cover, fitting->covers) {
-        cJSON *entry = json_push_object(covers);
+        cJSON *entry = has_room || !cover->is_new ? json_push_object(covers) : NULL;
 
         json_add_string(entry, "path", cover->path);
         json_add_string(entry, "name", cover->name);
@@ -109,18 +109,18 @@ static cJSON *work_in_jail(const void *data)
 {
     const struct task *task = data;
     cJSON *reply = cJSON_CreateObject();
-    struct strings mounted = {0};
+    struct own_mounts mounts = {0};
     struct view *view;
 
     if (view_new(&view, "/", NULL) < 0)
         return cJSON_CreateString("its root cannot be opened");
     ARRAY_FOR_EACH (mount, task->container->mounts)
-        ARRAY_PUSH(mounted, mount->destination);
+        ARRAY_PUSH(mounts, {mount->destination, mount->is_volume});
 
     struct subject *image = subject_of_image(view, "/", task->container->variables, NULL);
     image->cwd = task->container->cwd ?: "/";
 
-    const struct fitting *fitting = fitting_new(image, task->offer->plan, mounted);
+    const struct fitting *fitting = fitting_new(image, task->offer->plan, mounts);
     const char *unmet = find_unmet(task, fitting);
 
     if (unmet)

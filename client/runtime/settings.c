@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#define UNSET (-1)
+
 static const struct {
     const char *key;
     size_t offset;
@@ -12,6 +14,8 @@ static const struct {
     {"accept-nvidia-visible-devices-envvar-when-unprivileged",
      offsetof(struct settings, accepts_variable)},
     {"accept-nvidia-visible-devices-as-volume-mounts", offsetof(struct settings, accepts_mounts)},
+    {"accept-nvidia-visible-devices-as-annotations",
+     offsetof(struct settings, accepts_annotations)},
     {"disable-require", offsetof(struct settings, ignores_requirements)},
 };
 
@@ -32,7 +36,7 @@ static struct strings words_of(const char *value)
     return words;
 }
 
-static const char *read_switch(bool *field, struct strings words)
+static const char *read_switch(int *field, struct strings words)
 {
     const char *word = words.count == 1 ? words.items[0] : "";
 
@@ -51,7 +55,7 @@ static int handle(void *data, UNUSED const char *section, const char *key, const
     for (size_t i = 0; i < LENGTH(switches); i++) {
         if (strcasecmp(key, switches[i].key) == 0) {
             reading->flaw =
-                read_switch((bool *)((char *)reading->settings + switches[i].offset), words);
+                read_switch((int *)((char *)reading->settings + switches[i].offset), words);
             return true;
         }
     }
@@ -114,9 +118,13 @@ static void settings_apply_file(struct settings *settings, const char *path, boo
 struct settings settings_read(void)
 {
     struct settings settings = {strings_split("runc crun", " "), .accepts_variable = true,
-                                .accepts_mounts = true};
+                                .accepts_mounts = UNSET, .accepts_annotations = UNSET};
 
     settings_apply_file(&settings, NVIDIA_SETTINGS_FILE, false);
     settings_apply_file(&settings, SETTINGS_FILE, true);
+    if (settings.accepts_mounts == UNSET)
+        settings.accepts_mounts = settings.accepts_variable;
+    if (settings.accepts_annotations == UNSET)
+        settings.accepts_annotations = settings.accepts_variable;
     return settings;
 }

@@ -12,9 +12,13 @@
 
 struct settings {
     struct strings runtimes; /* The first of these that is installed runs the container. */
-    bool accepts_variable;   /* Also in a container without CAP_SYS_ADMIN. */
-    bool accepts_mounts;
-    bool ignores_requirements;
+
+    /* Each is 1 or 0. Mounts and annotations are accepted like the variable, unless they are set.
+     */
+    int accepts_variable; /* Also in a container without CAP_SYS_ADMIN. */
+    int accepts_mounts;
+    int accepts_annotations;
+    int ignores_requirements;
 
     /* The first fault in a file, or NULL. It stops only containers that may want a GPU. */
     const char *fault;

@@ -85,10 +85,6 @@ static void add_mounts(cJSON *mounts, const struct attempt *attempt, const char 
     ARRAY_FOR_EACH (entry, rootfs->kit->entries)
         if (entry->mount)
             add_bind(mounts, entry->mount, path_join(rootfs->kit_dir, entry->path));
-    ARRAY_FOR_EACH (place, rootfs->kit->places)
-        if (!place->path && text_equal(rootfs->kit_dir, KIT_DIR) &&
-            !has_mount_at(attempt->container, place->container_path))
-            add_bind(mounts, place->mount, place->container_path);
     ARRAY_FOR_EACH (cover, rootfs->covers) {
         const struct mount *source = fitting_cover_source(rootfs->kit, cover->name);
 
@@ -145,6 +141,8 @@ const char *supply_make(struct supply *supply, const char *bundle,
         return pool_printf("In " CAPABILITIES_VARIABLE ", %s.", refusal);
     if (!attempt.root)
         return "The bundle names no root.";
+    if (access(bundle, W_OK) < 0)
+        return pool_printf("The bundle %s cannot be written: %m.", bundle);
     if (*attempt.root != '/')
         attempt.root = path_join(bundle, attempt.root);
     if (!settings->ignores_requirements)

@@ -8,8 +8,8 @@ import shutil
 import pytest
 
 from fakes import driver
-from fakes.bundles import (COMPAT, HARDENED, Bundle, add_compat, add_shell, add_toolkit,
-                           list_in_cache)
+from fakes.bundles import (ACCEPTS_MOUNTS, COMPAT, HARDENED, Bundle, add_compat, add_shell,
+                           add_toolkit, list_in_cache)
 from fakes.containers import make_image
 from fakes.driver import LIBDIR, TWO_GPUS
 from fakes.nvidia_toolkit import configure_toolkit, install_toolkit, share_proc
@@ -17,7 +17,6 @@ from harness import REPOSITORY, link, write
 
 MOUNTS = "/var/run/nvidia-container-devices"
 STUBS = "/usr/local/cuda/lib64/stubs"
-ACCEPTS_MOUNTS = "accept-nvidia-visible-devices-as-volume-mounts = true\n"
 
 # Prints the level of the libcuda that loads, the GPUs' nodes, and whether video can be decoded.
 OBSERVER = r"""
@@ -91,7 +90,7 @@ ROWS = [
     ("plain", [ALL, "NVIDIA_MIG_CONFIG_DEVICES=all"], ""),
     ("plain", [ALL], "hardened"), ("plain", [ALL], "hardened privileged"),
     ("plain", [ALL], "hardened mount accepted"), ("plain", [D + MOUNTS], "mount accepted"),
-    ("plain", [D + MOUNTS], "mount"),
+    ("plain", [D + MOUNTS], "mount"), ("plain", [ALL], "hardened mount"),
     *((image, [ALL], "") for image in IMAGES if image != "plain"),
     ("stubs", [ALL, f"LD_LIBRARY_PATH={STUBS}"], ""),
     ("old compat", [ALL, f"LD_LIBRARY_PATH={COMPAT}"], ""),

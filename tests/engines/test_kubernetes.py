@@ -4,7 +4,8 @@ import json
 import pytest
 import yaml
 
-from fakes.bundles import COMPAT_LEVEL, GPU_1, HARDENED, HOST_LEVEL, SETTINGS, SHARED
+from fakes.bundles import (ACCEPTS_MOUNTS, COMPAT_LEVEL, GPU_1, HARDENED, HOST_LEVEL, SETTINGS,
+                           SHARED)
 from fakes.driver import TWO_GPUS
 from harness import REPOSITORY, wait_for, write
 
@@ -103,7 +104,7 @@ def test_an_assigned_gpu(cluster, suite, strategy):
 
 
 def test_a_pod_cannot_grant_itself_gpus(cluster):
-    box = cluster("trixie", "volume-mounts", HARDENED)
+    box = cluster("trixie", "volume-mounts", HARDENED + ACCEPTS_MOUNTS)
     greedy = [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]
     assert "cannot open shared object" in run_pod(box, "none", "plain", env=greedy)
     assert json.loads(run_pod(box, "one", "plain", env=greedy, resources={

@@ -19,6 +19,7 @@ COMPAT = "/usr/local/cuda/compat"
 KIT = "/usr/lib/cudaq-driver"
 SETTINGS = "/etc/cudaq/runtime.conf"
 HARDENED = "accept-nvidia-visible-devices-envvar-when-unprivileged = false\n"
+ACCEPTS_MOUNTS = "accept-nvidia-visible-devices-as-volume-mounts = true\n"
 
 # The nodes are other names for /dev/null, 3, except that of GPU 1, which is /dev/zero, 5.
 SHARED = {"nvidiactl": 3, "nvidia-uvm": 3, "nvidia-uvm-tools": 3}

@@ -101,6 +101,8 @@ int main(void)
 
     if (!cuda || !dlopen("libnvidia-ml.so.1", RTLD_NOW) || !dlopen("libcuda.so", RTLD_NOW))
         return puts(dlerror()), 1;
+    if (dlsym(dlopen("libcuda.so", RTLD_NOW), "cuInit") != dlsym(cuda, "cuInit"))
+        return puts("libcuda.so is another library"), 1;
     ((int (*)(int *))dlsym(cuda, "cuDriverGetVersion"))(&level);
     printf("{\"level\": %d, \"uid\": %d, \"library_path\": \"%s\", \"triton\": %d, \"nodes\": {",
            level, (int)getuid(), path ? path : "",

@@ -72,12 +72,12 @@ layer = images.layer(("a/b.py", b"1"), ("c", "->a"), ("c/d", "=>a/b.py"), ("a/.w
                      ("e/.wh.f", b"")).rstrip(b"\0") + bytes(1536)
 pack = images.PACKERS["gzip"]
 saved = json.dumps([{"Config": "c.json", "Layers": ["l", "l"]}]).encode()
-index = json.dumps({"manifests": [{"digest": "x:m"}]}).encode()
-manifest = json.dumps({"config": {"digest": "x:c"}, "layers": [{"digest": "x:l"}]}).encode()
+layout = images.Layout(work / "layout")
+layout.list(layout.manifest([layer], env=["A=b"]))
 seed("image", layer, pack(layer),
      images.layer(("manifest.json", saved), ("c.json", images.config_of([])), ("l", pack(layer))),
-     images.layer(("oci-layout", b"{}"), ("index.json", index), ("blobs/x/m", manifest),
-                  ("blobs/x/c", images.config_of([], ["A=b"])), ("blobs/x/l", layer)))
+     images.layer(*((str(path.relative_to(layout.root)), path.read_bytes())
+                    for path in layout.root.rglob("*") if path.is_file())))
 
 for form in ("new", "old", "compat"):
     elf.ld_so_cache(work / "ldcache" / form, [("libcublas.so.13", "/a/libcublas.so.13"),

@@ -189,6 +189,10 @@ def test_damage(cudaq, host, layers):
     assert "64 GiB" in spoilt(lambda *_: None, [huge_header()], "gzip")
     assert "limit is 256" in spoilt(lambda *_: None, [layer()] * 257)
     assert "4,094 bytes" in spoilt(lambda *_: None, [layer(("a/" * 2048, None))])
+    links = layer(*((str(number), "->" + "x" * 4000) for number in range(100)))
+    assert "link targets" in spoilt(lambda *_: None, [links] * 200)
+    assert "not of SHA-256" in spoilt(lambda *_: write(host / "image/index.json", json.dumps(
+        {"manifests": [{"digest": "sha512:" + "0" * 128}]})))
     assert "4 MiB" in spoilt(lambda *_: write(host / "image/index.json", " " * (5 << 20)))
     assert "not JSON" in spoilt(lambda *_: write(host / "image/index.json", "{"))
 
@@ -209,6 +213,27 @@ def test_too_many_files(cudaq, host):
     assert "1,000,000 files" in cudaq("list", "--image=/image", root=host.root, status=2).stderr
 
 
+@pytest.mark.unsanitized
+def test_entries_that_repeat_cost_little(cudaq, host):
+    files = b"".join(tarfile.TarInfo(f"d/{number}").tobuf() for number in range(30000))
+    opaque, long = (tarfile.TarInfo(name).tobuf() for name in ("d/.wh..wh..opq",
+                                                               "d/" * 1900 + ".wh.x"))
+    oci(host, [files + opaque * 30000 + bytes(1024), *[long * 1000 + bytes(1024)] * 20])
+    cudaq("list", "--image=/image", root=host.root, status=0,
+          wrapper=["/usr/bin/prlimit", f"--as={160 << 20}", "--cpu=20"])
+
+
+def test_little_room_for_temporary_files(cudaq, host, layers, namespace, tmp):
+    """Files are then kept only when they are opened."""
+    bulk = layer(*((f"data/{number}", bytes(1 << 20)) for number in range(40)))
+    oci(host, [bulk, *layers])
+    (tmp / "small").mkdir()
+    namespace.run("mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", tmp / "small")
+    done = cudaq("where", "cublas", "--image", host / "image", env={"TMPDIR": tmp / "small"},
+                 wrapper=namespace.wrapper, status=0)
+    assert done.stdout == f"/{LIB}/libcublas.so.13\n"
+
+
 def test_a_name_in_podmans_store(cudaq, machine, tmp):
     machine.install(HOST)
     archive = saved(tmp / "image.tar", [tar_of(make_image(tmp / "tree"))], env=ENV[1:])
@@ -217,6 +242,10 @@ def test_a_name_in_podmans_store(cudaq, machine, tmp):
     write(machine / "etc/containers/containers.conf", '[engine]\nevents_logger="none"\n')
     write(machine / "opt/bin/docker", "#!/bin/sh\necho No such image >&2; exit 1\n", 0o755)
     script = f"""podman load -qi {archive} >/dev/null
+        for form in docker-dir oci-dir oci-archive; do
+            podman save -q --format $form -o /run/$form image:1
+            {cudaq.cudaq} where cuda --image /run/$form >&2
+        done
         {cudaq.cudaq} check --json --image image:1 || {cudaq.cudaq} where cublas --image image:2"""
     done = subprocess.run([*machine.wrapper, *BOX, "sh", "-ec", script], text=True,
                           env={"PATH": "/opt/bin:/usr/sbin:/usr/bin", "HOME": "/run"},

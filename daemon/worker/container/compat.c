@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "catalog/releases.h"
+#include "common/version.h"
+#include "container/demand.h"
 #include "resolve/resolve.h"
 
 #define COMPAT_LIBRARIES_MAX 64
@@ -99,6 +101,22 @@ static struct compat compat_find(const struct driver_tree *tree, const struct pl
     return first;
 }
 
+/* An image may have a toolkit and wheels of another CUDA, and the newest of them must run too. */
+static int highest_level(struct subject *image)
+{
+    struct resolver *resolver = resolver_new(image);
+    int level = image_own_level(image);
+
+    level = MAXIMUM(level, level_parse(subject_getenv(image, "CUDA_VERSION") ?: ""));
+    if (resolver)
+        ARRAY_FOR_EACH (copy, resolver_copies(resolver, catalog_find("cudart", KIND_LIBRARY)))
+            level = MAXIMUM(level, copy_level(resolver, *copy));
+    ARRAY_FOR_EACH (text, demand_requirements(image->variables))
+        level =
+            MAXIMUM(level, level_parse(version_numbers(text_after(*text, "cuda>=") ?: "") ?: ""));
+    return level;
+}
+
 struct compat compat_judge(struct subject *image, const struct driver_tree *tree,
                            const struct plan *plan)
 {
@@ -112,7 +130,7 @@ struct compat compat_judge(struct subject *image, const struct driver_tree *tree
 
     if (!compat.verdict)
         return compat;
-    if ((image_own_level(image) ?: compat.library.level) <= host)
+    if ((highest_level(image) ?: compat.library.level) <= host)
         compat.verdict = COMPAT_NOT_NEEDED;
     else if (!compat.refusal)
         compat.verdict = COMPAT_CHOSEN;

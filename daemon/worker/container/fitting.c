@@ -3,10 +3,10 @@
 #include <limits.h>
 #include <string.h>
 
-#include "container/image.h"
 #include "formats/ldcache-write.h"
 #include "loader/ldconf.h"
 #include "view/made.h"
+#include "view/paths.h"
 
 #define KIT_LIBRARY_DIR KIT_DIR "/" KIT_LIBRARIES
 #define CACHE_FILE "/etc/ld.so.cache"
@@ -23,16 +23,21 @@ struct fitter {
     struct fitting *fitting;
     struct view *view;
     struct loader *loader;
-    struct strings mounted;
+    struct own_mounts mounts; /* Their destinations have no links. */
+    struct strings stub_dirs;
+    struct strings preloads;
     struct map covered;
 };
 
-static bool is_mounted(const struct fitter *fitter, const char *place)
+/* The mount that @place, which has no link in it, ends up in; or NULL. */
+static const struct own_mount *mount_around(const struct fitter *fitter, const char *place)
 {
-    ARRAY_FOR_EACH (path, fitter->mounted)
-        if (path_below(place, *path))
-            return true;
-    return false;
+    const struct own_mount *last = NULL;
+
+    ARRAY_FOR_EACH (mount, fitter->mounts)
+        if (path_below(place, mount->destination))
+            last = mount;
+    return last;
 }
 
 static bool is_done(struct view *view, const struct edit *edit)
@@ -50,8 +55,8 @@ static bool is_done(struct view *view, const struct edit *edit)
 /* Plans @edit for the entry @path itself: links are followed only on the way to it. */
 static void fitter_edit(struct fitter *fitter, const char *path, struct edit edit)
 {
-    edit.path = path_join(image_place_of(fitter->view, path_parent(path)), path_name(path));
-    if (is_mounted(fitter, edit.path))
+    edit.path = path_join(view_destination(fitter->view, path_parent(path)), path_name(path));
+    if (mount_around(fitter, edit.path))
         fitter->fitting->needs_variables |= !edit.target;
     else if (!is_done(fitter->view, &edit))
         ARRAY_PUSH(fitter->fitting->edits, edit);
@@ -62,7 +67,7 @@ static void fitter_cover(struct fitter *fitter, const char *path, const char *na
     struct view_file file;
 
     if (view_stat(fitter->view, path, &file) < 0 || map_get(&fitter->covered, file.real_path) ||
-        is_mounted(fitter, file.real_path))
+        mount_around(fitter, file.real_path))
         return;
     map_put(&fitter->covered, file.real_path, name);
     if (S_ISDIR(file.stat.st_mode) || fitter->fitting->covers.count >= COVERS_MAX)
@@ -76,7 +81,7 @@ static bool is_vacant(const struct fitter *fitter, const char *path)
 {
     struct view_file file;
 
-    return view_stat(fitter->view, path, &file) < 0 || is_mounted(fitter, file.real_path) ||
+    return view_stat(fitter->view, path, &file) < 0 || mount_around(fitter, file.real_path) ||
            (S_ISREG(file.stat.st_mode) && !file.stat.st_size);
 }
 
@@ -91,22 +96,31 @@ static const char *home_directory(const struct fitter *fitter)
     return dirs.count ? dirs.items[0] : "/usr/lib";
 }
 
-/* The compat library itself may be among the shadows, and a linker must still find its stub. */
-static bool may_stay(const struct fitter *fitter, const char *path, const struct kit_name *name)
+static bool is_chosen_compat(const struct fitter *fitter, const char *path)
 {
-    const char *real_path = view_real_path(fitter->view, path);
-
     JSON_FOR_EACH (library, fitter->fitting->compat_libraries)
-        if (text_equal(library->valuestring, real_path))
+        if (view_same_file(fitter->view, library->valuestring, path))
             return true;
-    return !name->mount && text_ends_with(name->name, ".so");
+    return false;
+}
+
+/* A program's run path may lead to a toolkit's stubs, where builders make a link by the soname. */
+static struct strings shadows_beyond_search(const struct fitter *fitter, const char *name)
+{
+    struct strings paths = {0};
+
+    if (!text_ends_with(name, ".so.1"))
+        return paths;
+    ARRAY_FOR_EACH (dir, fitter->stub_dirs)
+        ARRAY_PUSH(paths, path_join(*dir, name));
+    return paths;
 }
 
 static void fit_name(struct fitter *fitter, const struct kit_name *name)
 {
     const char *home = path_join(home_directory(fitter), name->name);
     bool musl = loader_is_musl(fitter->loader), vacant = is_vacant(fitter, home);
-    struct strings shadows = {0};
+    struct strings shadows = shadows_beyond_search(fitter, name->name);
 
     if (vacant)
         fitter_edit(fitter, home, (struct edit){.target = path_join(KIT_LIBRARY_DIR, name->name)});
@@ -118,14 +132,32 @@ static void fit_name(struct fitter *fitter, const struct kit_name *name)
         ARRAY_FOR_EACH (variant, loader_variants(fitter->loader, *dir))
             if (!vacant || !view_same_file(fitter->view, *variant, home_directory(fitter)))
                 ARRAY_PUSH(shadows, path_join(*variant, name->name));
+    ARRAY_FOR_EACH (path, fitter->preloads)
+        if (**path == '/' &&
+            text_equal(loader_examine(fitter->loader, *path)->elf.soname, name->name) &&
+            text_after(path_name(*path), pool_strndup(name->name, strcspn(name->name, "."))))
+            ARRAY_PUSH(shadows, *path);
     ARRAY_FOR_EACH (path, shadows)
-        if (view_exists(fitter->view, *path) && !may_stay(fitter, *path, name))
+        if (view_exists(fitter->view, *path) && !is_chosen_compat(fitter, *path))
             fitter_cover(fitter, *path, name->name);
+}
+
+/* The image's links must not lead a mount point into a volume. */
+static void fit_bound_place(struct fitter *fitter, const struct kit_place *place)
+{
+    const char *path = view_destination(fitter->view, place->container_path);
+    const struct own_mount *around = mount_around(fitter, path);
+
+    if (!around || (!around->is_volume && !text_equal(around->destination, path)))
+        ARRAY_PUSH(fitter->fitting->covers,
+                   {path, place->container_path, !around && !view_exists(fitter->view, path)});
 }
 
 static void fit_place(struct fitter *fitter, const struct kit_place *place)
 {
-    if (is_vacant(fitter, place->container_path))
+    if (!place->path)
+        fit_bound_place(fitter, place);
+    else if (is_vacant(fitter, place->container_path))
         fitter_edit(fitter, place->container_path,
                     (struct edit){.target = path_join(KIT_DIR, place->path)});
     else if (view_is_file(fitter->view, place->container_path))
@@ -185,23 +217,33 @@ static void fit_configuration(struct fitter *fitter)
             (struct edit){.bytes = span_of(pool_printf(KIT_LIBRARY_DIR "\n%s\n", text ?: ""))});
 }
 
-struct fitting *fitting_new(struct subject *image, const struct plan *plan, struct strings mounted)
+/* What a mount will hide plays no part. */
+static void fitter_add_mount(struct fitter *fitter, const char *place, bool is_volume)
+{
+    ARRAY_PUSH(fitter->mounts, {place, is_volume});
+    if (view_is_directory(fitter->view, place) &&
+        text_equal(view_real_path(fitter->view, place), place))
+        view_bind(fitter->view, place, view_new_empty(fitter->view), "/");
+}
+
+struct fitting *fitting_new(struct subject *image, const struct plan *plan,
+                            struct own_mounts mounts)
 {
     struct fitting *fitting = POOL_NEW(struct fitting);
     struct subject *seen = subject_new(*image);
     struct fitter fitter = {fitting, seen->view = view_new_over(image->view)};
-    const char *kit_place =
-        path_join(image_place_of(image->view, path_parent(KIT_DIR)), path_name(KIT_DIR));
 
-    /* What a mount will hide plays no part. The kit's directory is one such place. */
-    ARRAY_FOR_EACH (path, mounted)
-        ARRAY_PUSH(fitter.mounted, image_place_of(image->view, path_tidy(path_join("/", *path))));
-    fitting->kit_is_hidden = is_mounted(&fitter, kit_place);
-    ARRAY_PUSH(fitter.mounted, kit_place);
-    ARRAY_FOR_EACH (place, fitter.mounted)
-        if (view_is_directory(fitter.view, *place) &&
-            text_equal(view_real_path(fitter.view, *place), *place))
-            view_bind(fitter.view, *place, view_new_empty(fitter.view), "/");
+    ARRAY_FOR_EACH (mount, mounts)
+        fitter_add_mount(&fitter, view_destination(fitter.view, mount->destination),
+                         mount->is_volume);
+
+    const char *kit_place =
+        path_join(view_destination(fitter.view, path_parent(KIT_DIR)), path_name(KIT_DIR));
+
+    fitting->kit_is_hidden = mount_around(&fitter, kit_place);
+    fitter_add_mount(&fitter, kit_place, true);
+    fitter.stub_dirs = view_glob(fitter.view, "/usr/local", "cuda*/lib64/stubs");
+    fitter.preloads = strings_split(subject_getenv(image, "LD_PRELOAD"), ": ");
 
     struct driver_tree tree = {fitter.view, fitter.loader = loader_of_subject(seen), ""};
 
@@ -217,8 +259,7 @@ struct fitting *fitting_new(struct subject *image, const struct plan *plan, stru
     ARRAY_FOR_EACH (name, fitting->kit->names)
         fit_name(&fitter, name);
     ARRAY_FOR_EACH (place, fitting->kit->places)
-        if (place->path)
-            fit_place(&fitter, place);
+        fit_place(&fitter, place);
     if (!loader_is_musl(fitter.loader)) {
         fit_cache(&fitter);
         fit_configuration(&fitter);
@@ -231,44 +272,7 @@ const struct mount *fitting_cover_source(const struct kit *kit, const char *name
     const struct kit_name *library = kit_find_name(kit, name);
 
     ARRAY_FOR_EACH (place, kit->places)
-        if (place->path && text_equal(place->container_path, name))
+        if (text_equal(place->container_path, name))
             return place->mount;
     return library ? library->mount : NULL;
-}
-
-static void view_put_link(struct view *view, const char *path, const char *target)
-{
-    view_put(view, path, (struct view_entry){S_IFLNK | 0777, .target = target});
-}
-
-struct view *fitting_view(const struct fitting *fitting, const struct subject *image,
-                          const struct plan *plan)
-{
-    struct view *view = view_new_over(image->view), *host = plan->subject->view;
-
-    ARRAY_FOR_EACH (edit, fitting->edits)
-        if (edit->target)
-            view_put_link(view, edit->path, edit->target);
-        else
-            view_put_bytes(view, edit->path, edit->bytes.data, edit->bytes.size);
-
-    view_bind(view, KIT_DIR, view_new_empty(view), "/");
-    ARRAY_FOR_EACH (entry, fitting->kit->entries)
-        if (entry->mount)
-            view_bind(view, path_join(KIT_DIR, entry->path), host, entry->mount->host_path);
-        else
-            view_put_link(view, path_join(KIT_DIR, entry->path), entry->target);
-    ARRAY_FOR_EACH (place, fitting->kit->places)
-        if (!place->path)
-            view_bind(view, place->container_path, host, place->mount->host_path);
-
-    ARRAY_FOR_EACH (cover, fitting->covers) {
-        const struct mount *source = fitting_cover_source(fitting->kit, cover->name);
-
-        if (source)
-            view_bind(view, cover->path, host, source->host_path);
-        else
-            view_put_bytes(view, cover->path, fitting_passable, sizeof(fitting_passable));
-    }
-    return view;
 }

@@ -14,10 +14,20 @@ struct edit {
     struct span bytes; /* If there is no target. */
 };
 
-/* A file of the image that would be found first, and so gets another bound over it. */
+/* A mount of the container's own. */
+struct own_mount {
+    const char *destination;
+    bool is_volume; /* It is no tmpfs, so what is made in it outlives the container. */
+};
+
+ARRAY_STRUCT(own_mounts, struct own_mount);
+
+/* A place outside the kit on which a file is bound: that of a socket, or of what would be found
+ * first. */
 struct cover {
-    const char *path;
+    const char *path; /* It has no link in it. */
     const char *name; /* One of the kit's names, or the container path of one of its places. */
+    bool is_new;      /* Its mount point is yet to be made in the root. */
 };
 
 struct fitting {
@@ -31,11 +41,9 @@ struct fitting {
     bool kit_is_hidden;   /* KIT_DIR lies in a mount of the container's own. */
 };
 
-/*
- * @mounted has the paths at which the container has mounts of its own; nothing at or below those is
- * changed.
- */
-struct fitting *fitting_new(struct subject *image, const struct plan *plan, struct strings mounted);
+/* Nothing is written in the @mounts, and nothing is bound in a volume. */
+struct fitting *fitting_new(struct subject *image, const struct plan *plan,
+                            struct own_mounts mounts);
 
 /*
  * The host's file that covers a file called @name. NULL stands for fitting_passable, and is the

@@ -16,7 +16,7 @@ struct start *start_new(struct subject *image, unsigned flags)
     if (!start->offer->plan->filled)
         return start;
 
-    start->fitting = fitting_new(image, start->offer->plan, (struct strings){0});
+    start->fitting = fitting_new(image, start->offer->plan, (struct own_mounts){0});
     start->level = start->fitting->level;
     start->subject = subject_new(*image);
     start->subject->view = fitting_view(start->fitting, image, start->offer->plan);

@@ -191,6 +191,9 @@ static void node_hide(struct view *view, struct node *node);
 
 static void node_hide_below(struct view *view, struct node *directory)
 {
+    if (directory->cleared == view->generation)
+        return;
+    directory->cleared = view->generation;
     ARRAY_FOR_EACH (name, directory->put_names)
         node_hide(view, node_child(view->tree, directory, *name));
 }

@@ -28,6 +28,7 @@ struct node {
     struct node *origin;                /* The node whose bytes and entries this one shows. */
     bool made;                          /* It exists only in memory. */
     unsigned generation;                /* When it, or an entry below it, was last put there. */
+    unsigned cleared;                   /* When all that was older was last hidden below it. */
     const struct view_content *content; /* Of a made file. */
 
     /* Of a directory. */

@@ -62,3 +62,24 @@ bool view_mentions(struct view *view, const char *path, const char *text)
     }
     return false;
 }
+
+static const char *destination_from(struct view *view, const char *at, const char *path, int *links)
+{
+    const char *target;
+
+    at = *path == '/' ? "/" : at;
+    ARRAY_FOR_EACH (name, strings_split(path, "/")) {
+        const char *next =
+            text_equal(*name, "..") ? path_parent(at) : path_tidy(path_join(at, *name));
+
+        if (view_read_link(view, next, &target) == 0 && (*links)-- > 0)
+            next = destination_from(view, at, target, links);
+        at = next;
+    }
+    return at;
+}
+
+const char *view_destination(struct view *view, const char *path)
+{
+    return view_real_path(view, path) ?: destination_from(view, "/", path, &(int){40});
+}

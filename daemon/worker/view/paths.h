@@ -7,6 +7,10 @@
 /* Whether both exist and are one file once links are followed. */
 bool view_same_file(struct view *view, const char *a, const char *b);
 
+/* The absolute @path without links, where it leads or would lead if all that is missing were made.
+ */
+const char *view_destination(struct view *view, const char *path);
+
 /* Whether @path exists and its real path is not yet in @seen, which it then joins. */
 bool view_first_visit(struct view *view, struct map *seen, const char *path);
 

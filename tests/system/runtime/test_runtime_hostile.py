@@ -5,13 +5,15 @@ import os
 import pathlib
 import re
 import shutil
+import stat
 import subprocess
 import threading
 
 import pytest
 
 from fakes import elf
-from fakes.bundles import (COMPAT, HOST_LEVEL, KIT, Bundle, add_compat, add_toolkit, snapshot)
+from fakes.bundles import (COMPAT, HOST_LEVEL, KIT, Bundle, add_compat, add_shell, add_toolkit,
+                           snapshot)
 from fakes.containers import report_of
 from fakes.driver import LIBDIR
 from harness import DEADLINE, link, write
@@ -48,6 +50,24 @@ def test_no_link_leads_out(runtime, machine, image, outside, tmp, target):
         machine.run("mount", "-t", "proc", "proc", copy / "proc")
         assert runtime.edit(Bundle(copy, ALL)).returncode == 0
         assert snapshot(outside) == before, place
+
+
+@pytest.mark.parametrize("place, target, kind, bound", [
+    ("var/run/nvidia-persistenced/socket", "/data/chosen", "bind", False),
+    ("var/run", "../data", "bind", False), ("var/run", "/data", "tmpfs", True),
+    ("var/run", "/run", "bind", True)])
+def test_a_socket_is_bound_in_no_volume(runtime, machine, image, outside, place, target, kind,
+                                        bound):
+    (machine / "run/nvidia-persistenced").mkdir()
+    os.mknod(machine / "run/nvidia-persistenced/socket", stat.S_IFSOCK)
+    link(add_shell(image) / place, target)
+    bundle = Bundle(image, ALL, ["/bin/sh", "-c", "test -S /var/run/nvidia-persistenced/socket"])
+    bundle.mount(outside, "/data", "ro")
+    if kind == "tmpfs":
+        bundle.config["mounts"][-1] = {"destination": "/data", "type": "tmpfs", "source": "tmpfs"}
+    before = snapshot(outside)
+    done = runtime.run(bundle.save())
+    assert (done.returncode, done.stderr) == (int(not bound), "") and snapshot(outside) == before
 
 
 def test_what_is_in_the_way_is_never_opened(runtime, image, outside):

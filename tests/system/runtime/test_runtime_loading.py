@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from fakes import driver, elf
+from fakes import driver, elf, layouts
 from fakes.bundles import (COMPAT, COMPAT_LEVEL, GPU_1, HOST_LEVEL, KIT, SHARED, Bundle, add_compat,
                            add_shell, add_toolkit, install_driver, list_in_cache)
 from fakes.containers import STYLES, make_image, report_of
@@ -83,6 +83,12 @@ BUILDS = {
     "compat-needed": (needed_compat, "", COMPAT_LEVEL),
     "compat-without-links": (compat_without_links, "", COMPAT_LEVEL),
     "compat-beside-an-old-one": (two_compats, "", COMPAT_LEVEL),
+    "compat-beside-an-older-wheel": (
+        lambda image: layouts.wheel(layouts.venv(needed_compat(image) / "opt/venv"), "cudart", 12),
+        "", COMPAT_LEVEL),
+    "compat-behind-a-bare-stub": (
+        lambda image: driver.stub(needed_compat(image) / STUBS[1:] / "libcuda.so"), STUBS,
+        COMPAT_LEVEL),
     "compat-behind-stubs": (lambda image: stubs(needed_compat(image)), STUBS, COMPAT_LEVEL),
 }
 
@@ -109,6 +115,18 @@ def test_the_right_libcuda_loads(cudaq, runtime, machine, image, name):
             for report in map(json.loads, done.stdout.splitlines())] == [(level, path)] * 2
     assert [line.split()[-1] for line in done.stderr.splitlines()
             if line.startswith("\tlibcuda.so.1 ")] == [f"{KIT}/lib/libcuda.so.1"]
+
+
+def test_a_stub_that_a_program_finds_by_itself(runtime, image):
+    stubs(add_shell(image))
+    bundle = Bundle(image, ALL, ["/bin/sh", "-c", f"LD_LIBRARY_PATH={STUBS} /bin/report"])
+    assert report_of(runtime.run(bundle))["level"] == HOST_LEVEL
+
+
+def test_a_preloaded_library_of_another_driver(runtime, image):
+    old_compat(image)
+    bundle = Bundle(image, [ALL, f"LD_PRELOAD={COMPAT}/libcuda.so.1"])
+    assert report_of(runtime.run(bundle))["level"] == HOST_LEVEL
 
 
 def test_a_directory_by_the_name_of_the_library(runtime, image):

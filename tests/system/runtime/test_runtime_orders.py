@@ -5,8 +5,8 @@ import random
 import pytest
 
 from fakes import containers
-from fakes.bundles import (GPU_0, GPU_1, HARDENED, KIT, SETTINGS, SHARED, Bundle, Wrapper,
-                           add_compat, add_toolkit, install_driver)
+from fakes.bundles import (ACCEPTS_MOUNTS, GPU_0, GPU_1, HARDENED, KIT, SETTINGS, SHARED, Bundle,
+                           Wrapper, add_compat, add_toolkit, install_driver)
 from fakes.driver import TWO_GPUS, Gpu
 from harness import link, write
 
@@ -135,11 +135,16 @@ def test_a_pod_cannot_grant_itself_gpus(runtime, machine, image, path):
     assert runtime.nodes(Bundle(image, "CUDA_VERSION=9.0")) is None
     assert runtime.nodes(Bundle(image, ALL).grant("CAP_SYS_ADMIN")) == with_gpus(BOTH)
     assigned = Bundle(image, ALL).mount("/dev/null", f"{MOUNTS}/{TWO_GPUS[1].uuid}")
-    assert runtime.nodes(assigned) == with_gpus(GPU_1)
+    annotated = Bundle(image)
+    annotated.config["annotations"] = {"cdi.k8s.io/mine": "nvidia.com/gpu=0",
+                                       "io.kubernetes.cri.container-type": "container"}
+    assert runtime.nodes(assigned) is None and runtime.nodes(annotated.save()) is None
+
+    runtime.configure(runtime.settings + ACCEPTS_MOUNTS)
+    assert runtime.nodes(assigned) == with_gpus(GPU_1) and runtime.nodes(annotated) is None
     assert runtime.nodes(Bundle(image, ALL).mount("/tmp", f"{MOUNTS}/0")) is None
-    forged = Bundle(image)
-    forged.config["annotations"] = {"cdi.k8s.io/mine": "nvidia.com/gpu=all"}
-    assert runtime.nodes(forged.save()) is None
+    runtime.configure(runtime.settings + "accept-nvidia-visible-devices-as-annotations = true")
+    assert runtime.nodes(annotated) == with_gpus(GPU_0)
 
 
 def test_the_device_plugins_mounts(runtime, image):
@@ -194,6 +199,12 @@ def test_settings_as_people_save_them(runtime, machine, image):
         assert words in runtime.refusal(Bundle(image, ALL))
 
 
+def test_a_bundle_that_cannot_be_written(runtime, machine, image):
+    bundle = Bundle(image, ALL)
+    machine.run("mount", "--bind", "-o", "ro", bundle.path, bundle.path)
+    assert "Read-only" in runtime.refusal(bundle)
+
+
 def test_the_engine_finds_the_refusal_in_the_log(runtime, image, tmp):
     log = write(tmp / "log.json", '{"level":"info"}\n')
     done = runtime.edit(Bundle(image, "NVIDIA_VISIBLE_DEVICES=7"), "--root", "create", "--log", log,
@@ -239,6 +250,7 @@ def test_the_command_line_is_passed_on_as_it_is(cudaq, machine, image, tmp):
     runtime.configure("", "absent, low")
     for words, edits in [("--systemd-cgroup create -b {} id", True), ("run --bundle={} id", True),
                          ("--log x restore -bundle {} id", True), ("delete create -b {}", False),
+                         ("run -b{} id", True),
                          ("--root create state -b {}", False), ("features", False), ("", False)]:
         bundle = Bundle(image, ALL)
         args = words.format(bundle.path).split()

@@ -15,12 +15,13 @@
 #define WHITEOUT ".wh."
 #define OPAQUE ".wh..wh..opq"
 
+#define LITTLE_SIZE_MAX ((off_t)2 << 30)
+
 struct layer {
     struct blob blob;
     struct spool *spool;
     ARRAY(struct layer_file *) files; /* In the archive's order. */
     off_t size;
-    size_t entries;
 };
 
 struct layer_file {
@@ -48,8 +49,9 @@ static int file_keep(struct spooled *file, struct tar *tar, const char *name, en
 {
     char head[SELFMAG];
     ssize_t size = 0;
+    off_t budget = keeping == KEEP_LITTLE ? LITTLE_SIZE_MAX : LAYER_SIZE_MAX;
 
-    if (file->extent.fd >= 0)
+    if (file->extent.fd >= 0 || !(wanted || spool_has_room(file->spool, file->extent.size, budget)))
         return 0;
     if (file->extent.size <= SPOOL_SMALL_MAX)
         wanted |= keeping == KEEP_MOST || !is_bulk(name);
@@ -107,32 +109,54 @@ static int put_file(struct view *view, struct layer *layer, struct tar *tar, con
     return file_keep(&file->spooled, tar, path_name(path), keeping, false);
 }
 
-/* An entry that has no place, as below a file, is left out: no container could see it either. */
-static void put_other(struct view *view, const char *path, const struct tar_entry *entry)
+/* Makes @path the absolute form of @text, without a final "/" or "/.". */
+static void path_spell(char path[PATH_MAX], const char *text)
 {
-    const char *hidden = text_after(path_name(path), WHITEOUT);
+    size_t size = (size_t)snprintf(path, PATH_MAX, "/%s", text);
 
-    if (text_equal(path_name(path), OPAQUE))
-        view_hide_below(view, path_parent(path));
-    else if (hidden && *hidden && !text_equal(hidden, ".") && !text_equal(hidden, ".."))
-        view_hide(view, path_join(path_parent(path), hidden));
-    else if (entry->hard_link)
-        view_put_hard_link(view, path, path_join("/", entry->hard_link));
-    else if (S_ISLNK(entry->mode) && entry->target && strlen(entry->target) < PATH_MAX)
+    while (size > 1 && (path[size - 1] == '/' || (path[size - 1] == '.' && path[size - 2] == '/')))
+        path[--size] = '\0';
+}
+
+/* An entry that has no place, as below a file, is left out: no container could see it either. */
+static void put_other(struct view *view, char *path, const struct tar_entry *entry)
+{
+    char *name = strrchr(path, '/') + 1, other[PATH_MAX];
+    const char *hidden = text_after(name, WHITEOUT);
+
+    if (text_equal(name, OPAQUE)) {
+        *name = '\0';
+        view_hide_below(view, path);
+    } else if (hidden) {
+        memmove(name, hidden, strlen(hidden) + 1);
+        if (*name && !text_equal(name, ".") && !text_equal(name, ".."))
+            view_hide(view, path);
+    } else if (entry->hard_link) {
+        path_spell(other, entry->hard_link);
+        view_put_hard_link(view, path, other);
+    } else {
         view_put(view, path,
-                 (struct view_entry){entry->mode, .target = pool_strdup(entry->target)});
-    else if (!hidden && !S_ISLNK(entry->mode))
-        view_put(view, path, (struct view_entry){entry->mode});
+                 (struct view_entry){entry->mode, .target = S_ISLNK(entry->mode)
+                                                                ? pool_strdup(entry->target ?: "")
+                                                                : NULL});
+    }
 }
 
 static const char *limit_passed(struct view *view, struct layer *layer,
                                 const struct tar_entry *entry)
 {
+    struct tally *tally = &layer->spool->tally;
+    size_t other_size = strlen(entry->target ?: entry->hard_link ?: "");
+
     if (entry->size > LAYER_SIZE_MAX || (layer->size += entry->size) > LAYER_SIZE_MAX)
         return "is over the limit of 64 GiB once it is unpacked";
-    if (++layer->entries > IMAGE_ENTRIES_MAX || view_put_count(view) > IMAGE_ENTRIES_MAX)
+    if (++tally->entries > IMAGE_ENTRIES_MAX || view_put_count(view) > IMAGE_ENTRIES_MAX)
         return "takes the image over the limit of 1,000,000 files";
-    return strlen(entry->path) < PATH_MAX - 1 ? NULL : "has a path over the limit of 4,094 bytes";
+    if ((tally->text_size += strlen(path_name(entry->path)) + other_size) > IMAGE_TEXT_MAX)
+        return "takes the image over the limit of 64 MiB of names and link targets";
+    if (MAXIMUM(strlen(entry->path), other_size) >= PATH_MAX - 1)
+        return "has a path over the limit of 4,094 bytes";
+    return NULL;
 }
 
 const char *layer_apply(struct view *view, const struct blob *blob, struct spool *spool,
@@ -150,7 +174,7 @@ const char *layer_apply(struct view *view, const struct blob *blob, struct spool
     while ((r = tar_next(tar, &entry)) > 0) {
         if ((passed = limit_passed(view, layer, &entry)))
             return pool_printf("%s %s", blob->name, passed);
-        snprintf(path, sizeof(path), "/%s", entry.path);
+        path_spell(path, entry.path);
         if (!has_bytes(&entry))
             put_other(view, path, &entry);
         else if ((r = put_file(view, layer, tar, path, &entry, keeping)) < 0 && r != -EBADMSG)

@@ -10,6 +10,7 @@
 #include "subject/image/spool.h"
 
 #define IMAGE_ENTRIES_MAX 1000000
+#define IMAGE_TEXT_MAX (64 * 1024 * 1024)
 #define LAYER_SIZE_MAX ((off_t)64 << 30) /* Unpacked. */
 
 enum keeping {

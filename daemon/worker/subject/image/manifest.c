@@ -43,11 +43,17 @@ static const char *digest_in(const char *text)
     return strspn(text, DIGITS "abcdef") == HEX_SIZE ? pool_strndup(text, HEX_SIZE) : NULL;
 }
 
-static const char *path_of(const cJSON *descriptor)
+/* A layout has its blobs in a directory for each algorithm, and podman's docker-dir at the top. */
+static const char *path_of(struct reader *reader, const cJSON *descriptor)
 {
     const char *digest = json_get_string(descriptor, "digest") ?: "";
 
-    return path_join("/blobs", strings_join(strings_split(digest, ":"), "/"));
+    if (!text_after(digest, "sha256:") || !digest_in(digest))
+        reader_fail(reader,
+                    "the digest \"%.20s...\" is not of SHA-256, the only kind that can be verified",
+                    digest);
+    return path_join(view_exists(reader->store, "/oci-layout") ? "/blobs/sha256" : "/",
+                     digest_in(digest) ?: "");
 }
 
 static bool blob_open(struct reader *reader, struct blob *blob, const char *path, int64_t size)
@@ -101,6 +107,17 @@ static struct strings strings_of(const cJSON *array)
     return list;
 }
 
+static void add_manifest(struct reader *reader, const cJSON *document, struct build build)
+{
+    const cJSON *config = json_get(document, "config");
+
+    if (config && strstr(json_get_string(config, "mediaType") ?: "image", "image")) {
+        build.config = document_read(reader, path_of(reader, config));
+        build.layers = json_get(document, "layers");
+        ARRAY_PUSH(reader->builds, build);
+    }
+}
+
 /* The builds for other platforms are often left out of a layout, and attestations are no images. */
 static void add_descriptor(struct reader *reader, const cJSON *descriptor, struct build model)
 {
@@ -108,23 +125,18 @@ static void add_descriptor(struct reader *reader, const cJSON *descriptor, struc
 
     if ((!strstr(type, "manifest") && !strstr(type, "index")) || reader->flaw ||
         json_get(json_get(descriptor, "annotations"), "vnd.docker.reference.type") ||
-        !view_exists(reader->store, path_of(descriptor)))
+        !view_exists(reader->store, path_of(reader, descriptor)))
         return;
     if (++reader->documents > INDEXES_MAX) {
         reader_fail(reader, "it has over %d manifests", INDEXES_MAX);
         return;
     }
 
-    const cJSON *document = document_read(reader, path_of(descriptor));
-    const cJSON *config = json_get(document, "config");
+    const cJSON *document = document_read(reader, path_of(reader, descriptor));
 
     JSON_FOR_EACH (inner, json_get(document, "manifests"))
         add_descriptor(reader, inner, model);
-    if (config && strstr(json_get_string(config, "mediaType") ?: "image", "image")) {
-        model.config = document_read(reader, path_of(config));
-        model.layers = json_get(document, "layers");
-        ARRAY_PUSH(reader->builds, model);
-    }
+    add_manifest(reader, document, model);
 }
 
 /* A name may be given without its registry, and without the tag "latest". */
@@ -141,7 +153,7 @@ static void read_layout(struct reader *reader, const char *name)
 {
     JSON_FOR_EACH (descriptor, json_get(document_read(reader, "/index.json"), "manifests")) {
         const cJSON *annotations = json_get(descriptor, "annotations");
-        struct build model = {json_get(descriptor, "platform") ? "" : path_of(descriptor)};
+        struct build model = {json_get(descriptor, "platform") ? "" : path_of(reader, descriptor)};
 
         ARRAY_FOR_EACH (key,
                         STRINGS("io.containerd.image.name", "org.opencontainers.image.ref.name"))
@@ -156,7 +168,10 @@ static void read_layout(struct reader *reader, const char *name)
 
 static void read_saved(struct reader *reader, const char *name)
 {
-    JSON_FOR_EACH (entry, document_read(reader, "/manifest.json")) {
+    const cJSON *document = document_read(reader, "/manifest.json");
+
+    add_manifest(reader, document, (struct build){""});
+    JSON_FOR_EACH (entry, cJSON_IsArray(document) ? document : NULL) {
         struct build build = {path_join("/", json_get_string(entry, "Config") ?: ""),
                               strings_of(json_get(entry, "RepoTags")),
                               .layers = json_get(entry, "Layers")};
@@ -199,7 +214,7 @@ static void add_layers(struct reader *reader, struct manifest *manifest, const s
                     cJSON_GetArraySize(build->layers), LAYERS_MAX);
     JSON_FOR_EACH (layer, reader->flaw ? NULL : build->layers) {
         const char *path =
-            cJSON_IsString(layer) ? path_join("/", layer->valuestring) : path_of(layer);
+            cJSON_IsString(layer) ? path_join("/", layer->valuestring) : path_of(reader, layer);
         struct blob blob;
 
         if (!blob_open(reader, &blob, path, json_get_integer(layer, "size", -1)))

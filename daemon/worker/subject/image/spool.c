@@ -2,28 +2,33 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
+#include <sys/statvfs.h>
 
 #include "common/process.h"
-
-struct spool {
-    const char *directory;
-    int shared_fd;
-};
 
 struct spool *spool_new(const char *directory)
 {
     struct spool *spool = POOL_NEW(struct spool);
+    struct statvfs disk;
     struct rlimit files;
 
     /* Each large file that is kept holds a descriptor. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    *spool = (struct spool){directory, -1};
+    *spool = (struct spool){directory, -1, .room = INT64_MAX};
+    if (statvfs(directory, &disk) == 0 && disk.f_blocks)
+        spool->room = (off_t)(disk.f_bavail * disk.f_frsize / 2);
     return spool;
+}
+
+bool spool_has_room(const struct spool *spool, off_t size, off_t budget)
+{
+    return size <= MINIMUM(spool->room, budget) - spool->size;
 }
 
 int spool_open_file(struct spool *spool)
@@ -70,6 +75,7 @@ int spooled_keep(struct spooled *file, struct tar *tar, const char *head, size_t
         r = size < 0                     ? -EBADMSG
             : extent.size + size > limit ? -EFBIG
                                          : fd_write_all(fd, block, (size_t)size);
+    spool->size += extent.size;
     if (r == 0) {
         file->extent = extent;
         file->alone = alone;

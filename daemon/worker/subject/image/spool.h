@@ -12,7 +12,19 @@
 /* A file up to this size shares a temporary file with the others. */
 #define SPOOL_SMALL_MAX (4 * 1024 * 1024)
 
-struct spool;
+/* What the entries of an image have cost so far, in all its layers. */
+struct tally {
+    size_t entries;
+    size_t text_size;
+};
+
+struct spool {
+    const char *directory;
+    int shared_fd;
+    off_t size; /* Of all that is kept. */
+    off_t room; /* Half of what the file system had free at the start. */
+    struct tally tally;
+};
 
 /* A file of an archive, as a view sees it. */
 struct spooled {
@@ -23,6 +35,9 @@ struct spooled {
 };
 
 struct spool *spool_new(const char *directory);
+
+/* Whether @size more bytes may be kept on a guess, with @budget for all. */
+bool spool_has_room(const struct spool *spool, off_t size, off_t budget);
 
 /* Returns the descriptor of a new temporary file. */
 int spool_open_file(struct spool *spool);
