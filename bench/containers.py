@@ -25,16 +25,19 @@ box, bundles, images, machine, toolkit = (
     for name in ("box", "bundles", "images", "machine", "nvidia_toolkit"))
 
 ROUNDS = 40
+DRIVER_FILES = ["usr/lib/*/lib*.so.570.*", "usr/lib/*/libcuda*", "usr/lib/*/libnvidia-*",
+                "usr/bin/nvidia-*", "usr/lib/firmware/nvidia", "etc/OpenCL"]
 IMAGE_BYTES = 5 * 10**9
 SOURCES = ["usr/lib/x86_64-linux-gnu", "usr/lib/python3", "usr/include", "usr/share", "usr/bin",
            "usr/local/cuda-13.0"]
 
 
 def time_start(program: str, bundle: pathlib.Path, number: int) -> float:
-    """Runs in the box. Each start has a fresh copy of this machine's own root, as an image."""
+    """Runs in the box. Each start has a fresh image: this machine's root, less the driver."""
     layer = pathlib.Path(tempfile.mkdtemp(dir="/run"))
     subprocess.run(["sh", "-ec", f"""mkdir -p {layer}/upper {layer}/work root
         mount -t overlay -o lowerdir=/,upperdir={layer}/upper,workdir={layer}/work none root
+        rm -rf $(cat driver-files)
         cp template.json config.json; rm -rf cudaq-*"""], cwd=bundle, check=True)
     start = time.perf_counter()
     for words in (["create", "--bundle", str(bundle)], ["start"]):
@@ -58,6 +61,7 @@ def measure_start(prefix: pathlib.Path, work: pathlib.Path, nvidia: Optional[str
     toolkit.share_proc(bundle)
     bundle.config["root"]["path"] = "root"
     (bundle.path / "template.json").write_text(json.dumps(bundle.config))
+    (bundle.path / "driver-files").write_text(" ".join(f"root/{path}" for path in DRIVER_FILES))
     inside, holds = box.Box(node, [prefix / "bin"]), True
     try:
         for mode in ("auto", "legacy") if nvidia else ("auto",):

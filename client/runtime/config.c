@@ -105,6 +105,8 @@ struct container container_read(struct span text)
         .annotations = annotations_of(scan_member(text, "annotations")),
         .privileged = strings_contain(strings_of(member_at(process, "capabilities.bounding")),
                                       "CAP_SYS_ADMIN"),
+        .shares_mounts =
+            text_ends_with(string_of(member_at(text, "linux.rootfsPropagation")) ?: "", "shared"),
         .has_leftovers = has_leftovers(text, json_parse(span_of(EMPTY_PATCH), NULL)),
     };
 

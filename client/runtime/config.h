@@ -27,6 +27,7 @@ struct container {
     ARRAY(struct config_mount) mounts;
     struct strings device_paths;
     bool privileged;
+    bool shares_mounts; /* What it mounts can appear on the host. */
     bool has_leftovers; /* It has entries that config_patch() takes out. */
 };
 

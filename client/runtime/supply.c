@@ -55,9 +55,12 @@ static const char *attempt_run(struct attempt *attempt, unsigned flags)
                                  attempt->requirements);
 }
 
-static void add_bind(cJSON *mounts, const struct mount *mount, const char *destination)
+/* Making a bind private costs runc a second mount, which only a root that is shared has need of. */
+static void add_bind(cJSON *mounts, const struct container *container, const struct mount *mount,
+                     const char *destination)
 {
-    mount_add_options(oci_add_mount(mounts, mount->host_path, destination), mount);
+    mount_add_options(oci_add_mount(mounts, mount->host_path, destination), mount,
+                      container->shares_mounts || mount->kind == MOUNT_SOCKET);
 }
 
 static bool has_mount_at(const struct container *container, const char *path)
@@ -84,12 +87,13 @@ static void add_mounts(cJSON *mounts, const struct attempt *attempt, const char 
     add_staged(mounts, stage, rootfs->kit_dir);
     ARRAY_FOR_EACH (entry, rootfs->kit->entries)
         if (entry->mount)
-            add_bind(mounts, entry->mount, path_join(rootfs->kit_dir, entry->path));
+            add_bind(mounts, attempt->container, entry->mount,
+                     path_join(rootfs->kit_dir, entry->path));
     ARRAY_FOR_EACH (cover, rootfs->covers) {
         const struct mount *source = fitting_cover_source(rootfs->kit, cover->name);
 
         if (source)
-            add_bind(mounts, source, cover->path);
+            add_bind(mounts, attempt->container, source, cover->path);
         else
             add_staged(mounts, path_join(stage, STAGE_PASSABLE), cover->path);
     }

@@ -21,12 +21,12 @@ struct candidate {
     const struct object *object;
     const char *name; /* As it was found. */
     const struct library_role *role;
-    bool wanted;
 };
 
 struct candidates {
     ARRAY(struct candidate) all;
     struct map names;
+    struct strings spare_paths; /* These serve other capabilities, and are read only if needed. */
 };
 
 static void dirs_add(struct strings *dirs, struct view *view, const char *path)
@@ -98,24 +98,31 @@ const struct object *libraries_find_libcuda(const struct plan *plan)
     return NULL;
 }
 
-static void candidates_add(struct candidates *found, struct plan *plan, const char *path)
+static void candidates_take(struct candidates *found, struct plan *plan, const char *path)
 {
     const char *name = path_name(path);
-    const struct library_role *role = library_role_find(name);
-    unsigned capabilities = role ? role->capabilities : CAPABILITY_ALL;
 
-    if (!capabilities || map_get(&found->names, name))
+    if (map_get(&found->names, name))
         return;
 
     const struct object *object = loader_examine(plan->driver->tree.loader, path);
-    bool wanted = capabilities & plan->capabilities;
     if (is_sound(plan, object)) {
         map_put(&found->names, name, name);
-        ARRAY_PUSH(found->all, {object, name, role, wanted});
-    } else if (wanted && (object->state == OBJECT_UNREADABLE || object->state == OBJECT_DAMAGED)) {
+        ARRAY_PUSH(found->all, {object, name, library_role_find(name)});
+    } else if (object->state == OBJECT_UNREADABLE || object->state == OBJECT_DAMAGED) {
         ARRAY_PUSH(plan->omissions,
                    {pool_printf("%s%s", plan->driver->tree.prefix, path), object->problem});
     }
+}
+
+static void candidates_add(struct candidates *found, struct plan *plan, const char *path)
+{
+    const struct library_role *role = library_role_find(path_name(path));
+
+    if (!role || role->capabilities & plan->capabilities)
+        candidates_take(found, plan, path);
+    else if (role->capabilities)
+        ARRAY_PUSH(found->spare_paths, path);
 }
 
 static void candidates_add_each(struct candidates *found, struct plan *plan, struct strings paths)
@@ -160,12 +167,21 @@ static struct candidates candidates_find(struct plan *plan)
     return found;
 }
 
-static void candidates_want_needed(struct candidates *found, const struct candidate *by)
+/* A library's file and its soname agree up to ".so". The list grows while it is walked. */
+static void candidates_take_needed(struct candidates *found, struct plan *plan)
 {
-    ARRAY_FOR_EACH (other, found->all) {
-        if (!other->wanted && strings_contain(by->object->elf.needed, other->object->elf.soname)) {
-            other->wanted = true;
-            candidates_want_needed(found, other);
+    struct strings tried = {0};
+
+    for (size_t i = 0; i < found->all.count; i++) {
+        struct strings needed = found->all.items[i].object->elf.needed;
+
+        ARRAY_FOR_EACH (soname, needed) {
+            const char *end = strstr(*soname, ".so");
+
+            ARRAY_FOR_EACH (path, found->spare_paths)
+                if (end && strncmp(path_name(*path), *soname, (size_t)(end - *soname) + 3) == 0 &&
+                    strings_add(&tried, *path))
+                    candidates_take(found, plan, *path);
         }
     }
 }
@@ -216,12 +232,9 @@ void libraries_add(struct plan *plan)
 {
     struct candidates found = candidates_find(plan);
 
+    candidates_take_needed(&found, plan);
     ARRAY_FOR_EACH (library, found.all)
-        if (library->wanted)
-            candidates_want_needed(&found, library);
-    ARRAY_FOR_EACH (library, found.all)
-        if (library->wanted)
-            plan_add_library(plan, library);
+        plan_add_library(plan, library);
     for (size_t i = 0; i < LENGTH(packaged_apart); i++)
         note_if_unfit(plan, packaged_apart[i]);
 }

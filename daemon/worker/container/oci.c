@@ -2,12 +2,12 @@
 
 #include <sys/sysmacros.h>
 
-void mount_add_options(cJSON *entry, const struct mount *mount)
+void mount_add_options(cJSON *entry, const struct mount *mount, bool is_private)
 {
     const char *options[] = {mount && mount->kind == MOUNT_SOCKET ? "noexec" : "ro", "nosuid",
                              "nodev", "rbind", "rprivate"};
 
-    json_add_strings(entry, "options", options, LENGTH(options));
+    json_add_strings(entry, "options", options, LENGTH(options) - !is_private);
 }
 
 cJSON *oci_add_mount(cJSON *mounts, const char *source, const char *destination)

@@ -3,8 +3,11 @@
 
 #include "container/plan.h"
 
-/* Adds the "options" with which @mount is bound, to an OCI or CDI entry. NULL is a plain file. */
-void mount_add_options(cJSON *entry, const struct mount *mount);
+/*
+ * Adds the "options" with which @mount is bound, to an OCI or CDI entry. NULL is a plain file.
+ * Unless it @is_private, the bind takes its propagation from the container's root.
+ */
+void mount_add_options(cJSON *entry, const struct mount *mount, bool is_private);
 
 /* Appends a bind mount, so far without options, to the array @mounts. Returns the entry. */
 cJSON *oci_add_mount(cJSON *mounts, const char *source, const char *destination);

@@ -37,7 +37,7 @@ static void mounts_add(cJSON *mounts, const struct mount *mount, const char *con
 
     json_add_string(entry, "hostPath", mount->host_path);
     json_add_string(entry, "containerPath", container_path);
-    mount_add_options(entry, mount);
+    mount_add_options(entry, mount, true);
 }
 
 /*

@@ -63,7 +63,8 @@ static cJSON *render_oci(const struct plan *plan, struct node_grants nodes)
 
     ARRAY_FOR_EACH (mount, plan->mounts)
         ARRAY_FOR_EACH (path, (*mount)->container_paths)
-            mount_add_options(oci_add_mount(lists.mounts, (*mount)->host_path, *path), *mount);
+            mount_add_options(oci_add_mount(lists.mounts, (*mount)->host_path, *path), *mount,
+                              true);
     ARRAY_FOR_EACH (node, nodes)
         oci_add_node(lists, node);
     return oci;

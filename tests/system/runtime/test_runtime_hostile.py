@@ -172,3 +172,11 @@ def test_the_files_belong_to_the_owner_of_the_root(runtime, image):
     assert runtime.nodes(Bundle(image, ALL))
     assert {(image / name).lstat().st_uid
             for name in ("etc/ld.so.cache", f"{LIBDIR[1:]}/libcuda.so.1")} == {100000}
+
+
+def test_no_bind_can_pass_a_mount_on_to_the_host(runtime, image):
+    bundle = Bundle(image, ALL)
+    bundle.config["linux"]["rootfsPropagation"] = "rshared"
+    assert runtime.nodes(bundle.save())
+    binds = [mount for mount in bundle.read()["mounts"] if "cudaq" in mount]
+    assert len(binds) > 5 and all(mount["options"][-1].endswith("private") for mount in binds)
