@@ -16,6 +16,7 @@ struct image_needs image_needs_read(const char *reference, const cJSON *image)
         .level = (int)json_get_integer(image, "cuda_level", 0),
         .compat_version = json_get_string(compat, "version"),
         .compat_level = (int)json_get_integer(compat, "cuda_level", 0),
+        .compat_needed_below = (int)json_get_integer(compat, "needed_below", 0),
     };
 
     JSON_FOR_EACH (branch, json_get(compat, "branches"))
@@ -50,8 +51,7 @@ enum compat_use image_compat_use(const struct image_needs *image, const struct h
 {
     int own = level_parse(host->cuda_version ?: "");
 
-    if (!image->compat_version || !image->compat_level || !own ||
-        (image->level ?: image->compat_level) <= own)
+    if (!image->compat_version || !image->compat_level || !own || image->compat_needed_below <= own)
         return COMPAT_UNUSED;
     if (host->is_jetson)
         return image->compat_level > own ? COMPAT_USED : COMPAT_UNUSED;

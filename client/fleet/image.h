@@ -16,6 +16,7 @@ struct image_needs {
     /* Its forward-compatibility libcuda. */
     const char *compat_version;
     int compat_level;
+    int compat_needed_below;
     struct strings compat_branches; /* None if it does not say which it accepts. */
 };
 

@@ -27,6 +27,7 @@ IMAGES = {
     "strict": (12, False, "cuda>=12.4 brand=tesla,driver>=535,driver<536", "gaming r470"),
     "major": (13, False, "", "gaming r470 r535 r550 volta"),
     "compat": (13, True, "cuda>=13.0", "gaming r470 r550 volta"),
+    "required": (12, True, "cuda>=13.0", "gaming r470 r550"),
     "malformed": (None, False, "driver>=550 nonsense driver>=470", "gaming r470 r535"),
 }
 

@@ -124,13 +124,14 @@ struct compat compat_judge(struct subject *image, const struct driver_tree *tree
     int host = plan->driver->level;
 
     if (taken.compat && taken.origin == ORIGIN_LIBRARY_PATH && !compat_refusal(plan, &taken))
-        return (struct compat){COMPAT_CHOSEN, taken};
+        return (struct compat){COMPAT_CHOSEN, taken, .needed_below = taken.level};
 
     struct compat compat = compat_find(tree, plan);
 
     if (!compat.verdict)
         return compat;
-    if ((highest_level(image) ?: compat.library.level) <= host)
+    compat.needed_below = highest_level(image) ?: compat.library.level;
+    if (compat.needed_below <= host)
         compat.verdict = COMPAT_NOT_NEEDED;
     else if (!compat.refusal)
         compat.verdict = COMPAT_CHOSEN;

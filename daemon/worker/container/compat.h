@@ -14,6 +14,7 @@ struct compat {
     enum compat_verdict verdict;
     struct driver_library library;
     const char *refusal; /* Why it cannot work here, as a clause; or NULL. */
+    int needed_below;    /* A driver that serves a lower CUDA version than this one needs it. */
 };
 
 /* The CUDA version of the runtime that a program in @image would be given; 0 if it has none. */

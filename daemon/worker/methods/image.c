@@ -86,7 +86,8 @@ void image_to_json(cJSON *result, const struct start *start)
     struct subject *image = start->image;
     struct driver_tree tree = {image->view, loader_of_subject(image), ""};
     struct strings requirements = demand_requirements(image->variables);
-    struct driver_library compat = compat_judge(image, &tree, start->offer->plan).library;
+    struct compat judged = compat_judge(image, &tree, start->offer->plan);
+    struct driver_library compat = judged.library;
     cJSON *object = cJSON_AddObjectToObject(result, "image");
 
     json_add_string(object, "architecture", loader_arch(tree.loader));
@@ -103,6 +104,7 @@ void image_to_json(cJSON *result, const struct start *start)
     json_add_string(entry, "path", compat.path);
     json_add_string(entry, "version", compat.version);
     json_add_count(entry, "cuda_level", compat.level ?: -1);
+    json_add_count(entry, "needed_below", judged.needed_below ?: -1);
     ARRAY_FOR_EACH (branch, compat.branches)
         cJSON_AddItemToArray(branches, cJSON_CreateNumber(strtod(*branch, NULL)));
 }
