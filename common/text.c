@@ -129,6 +129,8 @@ size_t text_printable_span(const char *text)
     size_t length;
     uint32_t code;
 
+    while (text[size] >= ' ' && text[size] <= '~')
+        size++;
     while ((length = utf8_decode(text + size, strnlen(text + size, 4), &code)) &&
            !code_steers(code))
         size += length;

@@ -70,6 +70,7 @@ static enum file_system_kind file_system_classify(int dir_fd, const char *name)
     case EXT4_SUPER_MAGIC:
     case F2FS_SUPER_MAGIC:
     case ISOFS_SUPER_MAGIC:
+    case MSDOS_SUPER_MAGIC:
     case OVERLAYFS_SUPER_MAGIC:
     case RAMFS_MAGIC:
     case SQUASHFS_MAGIC:
