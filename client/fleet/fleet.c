@@ -3,6 +3,7 @@
 #include "client/cli/guest.h"
 #include "client/cli/options.h"
 #include "client/cli/saved.h"
+#include "client/cli/streams.h"
 #include "client/fleet/files.h"
 #include "client/fleet/report.h"
 #include "client/fleet/series.h"
@@ -169,11 +170,12 @@ int main(int argc, char **argv)
     struct command command = fleet_command;
     struct invocation invocation = {.command = &command};
 
+    streams_guard();
     pool_serve_json();
     command.is_yes = summary_is_yes;
     command.print = report_print;
 
     int status = fleet_main(&invocation, argc, argv);
     cudaq_client_free(invocation.client);
-    return status;
+    return streams_finish(status);
 }

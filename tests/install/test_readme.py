@@ -66,8 +66,6 @@ def test_the_two_commands_work(namespace, build, tmp):
 
 def test_the_readme_names_every_command_and_page(cudaq):
     text = (REPOSITORY / "README.md").read_text()
-    if "(docs/fleet.md)" in text:
-        text += "`diff` (docs/recipes.md)"  # That page introduces these.
     for command in re.findall(r"^  ([a-z]+) ", cudaq("--help").stdout, re.M):
         assert f"`{command}`" in text
     for page in REPOSITORY.glob("docs/*.md"):

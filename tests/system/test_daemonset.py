@@ -32,12 +32,14 @@ def test_nothing_is_privileged():
 @pytest.mark.unsanitized
 def test_the_image_has_each_library_that_is_linked_or_opened(cudaq):
     def debian_package(soname):
+        soname = soname.replace("libcrypto", "libssl")
         return re.sub(r"(?<=\d)\.so\.", "-", soname).replace(".so.", "")
 
     linked = subprocess.check_output(["readelf", "--dynamic", *cudaq.prefix.glob("bin/*"),
                                       *cudaq.prefix.glob("libexec/cudaq/cudaq-*")], text=True)
     source = "".join(path.read_text() for path in REPOSITORY.glob("daemon/worker/**/*.c"))
-    sonames = re.findall(r"NEEDED.*\[(lib.+)\]", linked) + re.findall(r'dlopen\("(.+)"', source)
+    sonames = re.findall(r"NEEDED.*\[(lib.+)\]", linked)
+    sonames += re.findall(r'dlopen\("(.+?)".*', source)  # The rest of a line has older sonames.
     in_every_base = {"libc6", "libdl2", "libm6", "libpthread0", "libz1"}
     last_stage = (REPOSITORY / "packaging/kubernetes/Containerfile").read_text().split("FROM")[-1]
     assert {debian_package(soname) for soname in sonames} - in_every_base == {

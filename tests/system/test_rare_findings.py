@@ -61,7 +61,8 @@ def test_an_image_with_a_directory_where_a_file_is_mounted(cudaq, tree):
     image = make_image(tree / "image")
     cudaq("check", "--image=/image", root=tree.root, status=0)
     (image / "usr/lib/libcuda.so.1").mkdir(parents=True)
-    result = cudaq.json("check", "--image=/image", root=tree.root, status=1)
+    cudaq("check", "--image=/image", root=tree.root, status=0)
+    result = cudaq.json("check", "--image=/image", "--cdi", root=tree.root, status=1)
     assert "is a directory" in check_of(result, "image-mount-point")["message"]
 
 
