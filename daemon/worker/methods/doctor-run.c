@@ -21,6 +21,9 @@ bool run_load(struct run **run, struct call *call)
         return call_fail(call, ERROR_PARAMS, "cannot read the trace %s: %s", path, strerror(-r));
 
     const char *python = run_python(*run);
+
+    if (python && *python != '/')
+        python = subject->cwd ? path_tidy(path_join(subject->cwd, python)) : NULL;
     subject->variables = run_variables(*run) ?: subject->variables;
     if (!subject->python && python &&
         (view_is_file(subject->view, path_join(python, "pyvenv.cfg")) ||

@@ -148,6 +148,14 @@ def test_environment_is_the_one_that_was_loaded(watch, tmp):
     assert watch(*python(f"CDLL('{site}/ext.so')"))["python"]["path"] == str(tmp / "other")
 
 
+def test_environment_is_the_interpreters_if_no_package_was_loaded(watch, tmp):
+    layouts.venv(tmp / "other")
+    link(tmp / "other/bin/python3.11", PYTHON)
+    _, *arguments = python("attempt('libcublas.so.12')")
+    result = watch(tmp / "other/bin/python3.11", *arguments)
+    assert result["python"]["path"] == str(tmp / "other")
+
+
 def test_report_in_words(cudaq, doctor):
     done = cudaq("doctor", "--", *python("print('out')", "CDLL('libcublas.so.12')"), status=1,
                  **doctor.options)

@@ -109,7 +109,8 @@ static int program_weight(const struct traced_program *program)
                                                                     : 1;
 }
 
-cJSON *run_variables(const struct run *run)
+/* The program that matters most, or NULL if none sought CUDA's libraries. */
+static const struct traced_program *main_program(const struct run *run)
 {
     const struct traced_program *main_one = NULL;
     int top = 0;
@@ -120,6 +121,13 @@ cJSON *run_variables(const struct run *run)
         main_one = weight > top ? *program : main_one;
         top = MAXIMUM(top, weight);
     }
+    return main_one;
+}
+
+cJSON *run_variables(const struct run *run)
+{
+    const struct traced_program *main_one = main_program(run);
+
     if (!main_one)
         return NULL;
 
@@ -132,6 +140,15 @@ cJSON *run_variables(const struct run *run)
             json_add_string(variables, name, *assignment + size + 1);
     }
     return variables;
+}
+
+/* An environment's interpreter, and the scripts that it runs, are started by a path in its bin. */
+static const char *starting_prefix(const struct traced_program *program)
+{
+    if (!program || !text_after(path_name(program->path), "python") ||
+        !text_equal(path_name(path_parent(program->started_by)), "bin"))
+        return NULL;
+    return path_parent(path_parent(program->started_by));
 }
 
 const char *run_python(const struct run *run)
@@ -148,7 +165,7 @@ const char *run_python(const struct run *run)
         if (found && *found == '/' && !text_equal(path_name(found), ".local"))
             prefix = prefix ?: found;
     }
-    return prefix;
+    return prefix ?: starting_prefix(main_program(run));
 }
 
 bool run_stayed_off_gpu(const struct run *run)

@@ -31,7 +31,8 @@ int run_read(struct run **run, const char *path, const char *error_text, struct 
 /* The variables of the program that matters most, without those for watching it; or NULL. */
 cJSON *run_variables(const struct run *run);
 
-/* The Python environment that the run's packages came from, or NULL. */
+/* The Python environment of the run's packages, or else of its interpreter. It may be relative, or
+ * NULL. */
 const char *run_python(const struct run *run);
 
 /* Whether it is known that no watched program started CUDA. */
