@@ -17,8 +17,8 @@ static int fleet_run(struct invocation *invocation)
     execv(program, (char *const *)words.items);
     if (errno == ENOENT)
         return cli_fail(EXIT_NO_ANSWER,
-                        "fleet needs %s: install the package cudaq-http, or build with "
-                        "-DCUDAQD_HTTP=ON",
+                        "fleet needs %s: use the tarball, the packages cudaq and cudaq-http, or a "
+                        "build with -DCUDAQD_HTTP=ON",
                         path_tidy(program));
     return cli_fail(EXIT_NO_ANSWER, "cannot run %s: %m", program);
 }

@@ -25,7 +25,7 @@
  *     -EINVAL      The question is wrong, as with an unknown name.
  *     -EOPNOTSUPP  There is no such method.
  *     -ETIMEDOUT   No answer came in time.
- *     -EBUSY       One of the daemon's limits was reached.
+ *     -EBUSY       A limit of the daemon or of an input was reached.
  *     -EIO         The worker failed.
  *     others       From the system, such as -ECONNREFUSED for a named socket.
  *

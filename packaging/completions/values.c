@@ -98,4 +98,6 @@ void offer_operands(const struct command *command, const char *kind_text, const 
         return;
     if (strstr(command->operands, "NAME") && kind_parse(kind_text, &kind))
         offer_names(kind, typed);
+    if (strstr(command->operands, "ENGINE"))
+        offer_words("docker containerd crio podman kubernetes", typed);
 }

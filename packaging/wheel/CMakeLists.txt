@@ -16,7 +16,8 @@ install(TARGETS cudaq-worker cudaq-probe cudaq-complete cudaq-audit cudaq-client
         LIBRARY DESTINATION "${data}/${HELPERS_SUBDIR}" COMPONENT wheel NAMELINK_SKIP)
 
 set(made "${PROJECT_BINARY_DIR}/packaging")
-install(FILES "${made}/man/cudaq.1" DESTINATION "${data}/share/man/man1" COMPONENT wheel)
+install(FILES "${made}/man/cudaq.1" "${made}/man/cudaq-diff.1"
+        DESTINATION "${data}/share/man/man1" COMPONENT wheel)
 install(FILES "${made}/man/cudaqd.conf.5" DESTINATION "${data}/share/man/man5" COMPONENT wheel)
 install(FILES "${made}/man/cudaqd.8" DESTINATION "${data}/share/man/man8" COMPONENT wheel)
 install(FILES "${made}/completions/cudaq.bash" RENAME cudaq

@@ -74,6 +74,13 @@ def test_every_name_that_is_offered_is_known(cudaq, tmp):
     assert "nvcc" not in offered(cudaq, "where", "--kind", "library", "")
 
 
+def test_every_engine_that_is_offered_is_taken(cudaq):
+    engines = offered(cudaq, "runtime", "")
+    assert "docker" in engines
+    for engine in engines:
+        cudaq("runtime", engine, status=0)
+
+
 def test_every_value_that_is_offered_is_taken(cudaq, tmp):
     for command, option in (("env", "--shell"), ("env", "--kind"), ("list", "--kind"),
                             ("mounts", "--format"), ("mounts", "--capabilities"),

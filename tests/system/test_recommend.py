@@ -123,6 +123,7 @@ def test_text_can_be_pasted(cudaq, doctor, site):
 @pytest.mark.parametrize("words, message", [
     ([], "name any of torch"), (["keras"], "no builds of"),
     (["--driver=new", "jax"], "not the version"),
+    (["--driver=12.4", "jax"], "not the version"), (["--driver=390.157", "jax"], "as old as"),
     (["--arch=big", "jax"], "not a compute capability")])
 def test_wrong_usage(cudaq, words, message):
     assert message in cudaq("recommend", *words, status=2).stderr

@@ -32,8 +32,9 @@ static struct fix advise_way_cleared(const struct holders *holders)
         return fix_manual("Or, without a reboot, end %s and then reload the module:",
                           strings_join(others, ", "));
     return holders->unseen
-               ? fix_manual("Or, without a reboot, ask again as root to see all that holds the "
-                            "driver. Once nothing else does, reload the module:")
+               ? fix_manual(
+                     "Or, without a reboot, make sure that no process that is hidden from this "
+                     "user holds the driver, and then reload the module:")
                : NO_FIX;
 }
 

@@ -72,9 +72,11 @@ static bool demands_read(struct recommendation *asked, struct call *call,
     struct demands *demands = &asked->demands;
     struct targets targets = {0};
 
-    if (driver && !(version_is_numbers(driver) && level_of_driver(driver)))
+    if (driver && !(version_is_numbers(driver) && release_branch(driver) >= BRANCH_MIN))
         return call_fail(call, ERROR_PARAMS,
                          "\"%s\" is not the version of a driver, such as 550.54.14 or 580", driver);
+    if (driver && !level_of_driver(driver))
+        return call_fail(call, ERROR_PARAMS, "no build is known for a driver as old as %s", driver);
     if (arch.count && !call_parse_targets(call, strings_join(arch, ","), &targets))
         return false;
 
