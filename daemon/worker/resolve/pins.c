@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 
 #include "catalog/majors.h"
+#include "common/version.h"
 #include "view/input.h"
 
 /* CuPy's own files have less than one KiB. */
@@ -42,6 +44,11 @@ static const char *pins_parse(const char *text, size_t size, const cJSON **pins)
     return NULL;
 }
 
+static const char *pins_refusal(const char *given, const char *fault)
+{
+    return fault ? pool_printf("cannot read '%s' as CuPy's _wheel.json: %s", given, fault) : NULL;
+}
+
 const char *pins_read(struct subject *subject, const char *given, const cJSON **pins)
 {
     const char *path = subject_path(subject, given);
@@ -57,5 +64,69 @@ const char *pins_read(struct subject *subject, const char *given, const cJSON **
         fault = pool_printf("it is over the limit of %s", size_text(PINS_SIZE_MAX));
     else
         fault = r < 0 ? strerror(-r) : pins_parse(text, size, pins);
-    return fault ? pool_printf("cannot read '%s' as CuPy's _wheel.json: %s", given, fault) : NULL;
+    return pins_refusal(given, fault);
+}
+
+/* Null stands for a key that is left out. */
+static bool is_given(const cJSON *value)
+{
+    return value && !cJSON_IsNull(value);
+}
+
+static bool names_library(const cJSON *name)
+{
+    return cJSON_IsString(name) && catalog_find_library_file(name->valuestring);
+}
+
+/* A list may leave out some libraries of its package, but one that has none is a mistake. */
+static const char *files_fault(const cJSON *entry)
+{
+    const cJSON *names = json_get(entry, "filenames"), *single = json_get(entry, "filename");
+
+    if (names_library(single))
+        return NULL;
+    JSON_FOR_EACH (name, names)
+        if (names_library(name))
+            return NULL;
+    if (is_given(names) && (!cJSON_IsArray(names) || names->child))
+        return "has \"filenames\" that are no list of its libraries' files";
+    return is_given(single) ? "has a \"filename\" that is not that of a library" : NULL;
+}
+
+static const char *entry_fault(const cJSON *entry, enum kind kind)
+{
+    if (!cJSON_IsObject(entry))
+        return "is no JSON object";
+    if (!version_numbers(json_get_string(entry, "version")))
+        return "has no \"version\" in quotes, such as \"2.4.1\"";
+    if (is_given(json_get(entry, "min_pypi_version")) &&
+        !version_numbers(json_get_string(entry, "min_pypi_version")))
+        return "has a \"min_pypi_version\" that is no version in quotes";
+    return kind == KIND_LIBRARY ? files_fault(entry) : NULL;
+}
+
+/* Any word but "conda" is taken for pip. */
+static bool packaging_is_clear(const cJSON *packaging)
+{
+    const char *word = cJSON_GetStringValue(packaging);
+
+    return word ? text_equal(word, "conda") || strcasecmp(word, "conda") != 0
+                : !is_given(packaging);
+}
+
+const char *pins_check_entry(const cJSON *pins, const char *given,
+                             const struct component *component)
+{
+    const char *key = component->package->cupy_name;
+    const cJSON *entry = key ? json_get(pins, key) ?: cJSON_GetObjectItem(pins, key) : NULL;
+
+    if (!is_given(entry) || (cJSON_IsObject(entry) && !entry->child))
+        return NULL;
+    if (!packaging_is_clear(json_get(pins, "packaging")))
+        return pins_refusal(given, "its \"packaging\" is neither \"pip\" nor \"conda\"");
+
+    const char *fault =
+        text_equal(entry->string, key) ? entry_fault(entry, component->kind) : "must be lower case";
+
+    return pins_refusal(given, fault ? pool_printf("its \"%s\" %s", entry->string, fault) : NULL);
 }

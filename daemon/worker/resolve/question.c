@@ -129,7 +129,9 @@ static const char *unknown_name_error(const char *name, enum kind kind)
 struct request *request_new(const struct question *question, const struct component *component)
 {
     struct request *request = POOL_NEW(struct request);
+    const char **error = &question->answer->error;
 
+    *error = *error ?: pins_check_entry(question->pins, question->query->pins, component);
     request->component = component;
     request->pin = pin_find(question->pins, component);
     if (component->kind == KIND_HEADER && component->package->family == FAMILY_TOOLKIT)

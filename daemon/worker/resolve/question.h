@@ -84,6 +84,7 @@ struct question {
 /* Checks the query and fills in the rest. Returns false after setting the answer's error. */
 bool question_parse(struct question *question);
 
+/* A malformed pin for @component becomes the answer's error. */
 struct request *request_new(const struct question *question, const struct component *component);
 
 /* Whether @component has to be of the question's major. Programs and roots only should be. */

@@ -91,8 +91,28 @@ def test_pins_as_windows_saves_them(tree):
     assert tree.where("--pins=/pins", "cublas")["cuda"] == 12
 
 
-@pytest.mark.parametrize("entry", [
-    None, 1, {"version": 2}, {"version": "2", "filenames": [1, "../x"]}])
-def test_odd_entries_do_no_harm(tree, entry):
+@pytest.mark.parametrize("fields", [
+    {"cutensor": None}, {"cutensor": {}}, {"cutensor": {"version": "2", "filenames": []}},
+    {"cutensor": {"version": "2", "min_pypi_version": None, "filenames": [1, "libcutensor.so.2"]}},
+    {"cutensor": None, "nccl": 1, "comment": 2}])
+def test_odd_entries_that_leave_no_doubt_do_no_harm(tree, fields):
     layouts.library(tree / LIBDIR, "cutensor", 12)
-    assert tree.path(pins(tree, cutensor=entry), "cutensor")
+    assert tree.path(pins(tree, **fields), "cutensor")
+
+
+@pytest.mark.parametrize("fields, cause", [
+    ({"cutensor": "2.4.1"}, '"cutensor" is no JSON object'),
+    ({"cutensor": {"version": 2}}, 'no "version"'), ({"cutensor": {"ver": "2"}}, 'no "version"'),
+    ({"cutensor": {"version": "2", "min_pypi_version": 2.3}}, "min_pypi_version"),
+    ({"cutensor": {"version": "2", "filenames": "libcutensor.so.2"}}, '"filenames"'),
+    ({"cutensor": {"version": "2", "filenames": [1, "../x"]}}, '"filenames"'),
+    ({"cutensor": {"version": "2", "filename": ["libcutensor.so.2"]}}, '"filename"'),
+    ({"NCCL": {"version": "2"}}, '"NCCL" must be lower case'),
+    ({"packaging": "Conda"}, '"packaging"')])
+def test_a_malformed_entry_is_refused_where_it_bears_on_the_question(tree, fields, cause):
+    layouts.toolkit(tree / "usr/local/cuda", 12)
+    option = pins(tree, **fields)
+    for command in ("where", "env"):
+        message = tree.run(command, option, "cutensor", "nccl", "cublas", status=2).stderr
+        assert "/_wheel.json" in message and cause in message
+    assert tree.path(option, "cublas")
