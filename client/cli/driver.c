@@ -113,7 +113,7 @@ static void print_holder(struct output *out, const cJSON *holder)
 static void print_holders(struct output *out, const cJSON *result)
 {
     const cJSON *holders = json_get(result, "holders");
-    int unseen = (int)json_get_integer(result, "unseen_processes", 0);
+    int unseen = (int)json_get_integer(result, "unseen_processes", -1);
 
     if (!holders)
         return;
@@ -123,7 +123,9 @@ static void print_holders(struct output *out, const cJSON *result)
     JSON_FOR_EACH (holder, holders)
         print_holder(out, holder);
     print_field(out, "modules", list_text(json_get(result, "holding_modules")));
-    if (unseen)
+    if (unseen < 0)
+        print_line(out, "The processes of other users are hidden from this one.");
+    else if (unseen)
         print_line(out, "This user may not look into %d other process%s.", unseen,
                    unseen == 1 ? "" : "es");
 }

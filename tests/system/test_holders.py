@@ -1,5 +1,6 @@
 """`cudaq driver --holders`, and the reload that it offers for a mismatch."""
 import contextlib
+import pathlib
 import re
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import sys
 import pytest
 
 from fakes.driver import DriverTree
-from harness import DEADLINE, NOBODY, as_user, link, write
+from harness import DEADLINE, NOBODY, as_user, link, wait_for, write
 
 pytest_plugins = ["fakes.machine"]
 
@@ -23,6 +24,11 @@ import ctypes, os
 fd = os.open('/dev/nvidiactl', os.O_RDONLY)
 ctypes.CDLL(None).mmap(None, ctypes.c_size_t(4096), 1, 2, fd, ctypes.c_long(0))
 os.close(fd)"""
+END_MAIN_THREAD = """
+import ctypes, os, threading
+kept = open('/dev/nvidia0')
+threading.Thread(target=lambda: (print(flush=True), input(), os._exit(0))).start()
+ctypes.CDLL(None).pthread_exit(None)"""
 
 
 @contextlib.contextmanager
@@ -72,6 +78,22 @@ def test_real_processes_that_have_a_device_open_or_mapped(cudaq, start_daemon, m
         result, found = ask(wrapper=machine.wrapper + as_user(NOBODY))
         assert opener in found and mapper not in found and result["unseen_processes"] >= 2
     assert daemon.status()["probes"] == 0
+
+
+def test_a_process_whose_main_thread_has_ended(cudaq, machine):
+    with running(machine.install().wrapper, END_MAIN_THREAD) as pid:
+        wait_for(lambda: "zombie" in pathlib.Path(f"/proc/{pid}/status").read_text())
+        found = cudaq.json("driver", "--holders", wrapper=machine.wrapper)["holders"]
+    assert [holder["devices"] for holder in found if holder["pid"] == pid] == [["/dev/nvidia0"]]
+
+
+def test_processes_that_proc_hides_are_not_taken_for_none(cudaq, machine):
+    machine.install().upgrade("580.95.05")
+    machine.run("mount", "-o", "remount,hidepid=2", "/proc")
+    wrapper = machine.wrapper + as_user(NOBODY)
+    result = cudaq.json("driver", "--holders", wrapper=wrapper, status=1)
+    assert result["unseen_processes"] is None and "# rmmod" in result["fix"]
+    assert "other users are hidden" in cudaq("driver", "--holders", wrapper=wrapper).stdout
 
 
 def test_units_and_containers(cudaq, tree):

@@ -137,23 +137,44 @@ static void read_mappings(const struct scan *scan, int process, struct strings *
     fclose(file);
 }
 
+/*
+ * Once its main thread has ended, a process shows as a zombie with no files, though its other
+ * threads keep them. Returns the directory of such a thread, or else -1.
+ */
+static int surviving_thread(int process, int pid)
+{
+    const char *status = file_text(process, "status");
+    CLEANUP(dir_closep)
+    DIR *dir = status && strstr(status, "\nState:\tZ") ? dir_open(process, "task") : NULL;
+
+    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+        uint64_t id;
+
+        if (text_to_number(entry->d_name, INT_MAX, &id) == 0 && (int)id != pid)
+            return openat(dirfd(dir), entry->d_name, OPEN_FLAGS | O_DIRECTORY);
+    }
+    return -1;
+}
+
 /* The file of mappings waits for a process that is stuck in the driver, so it is the last resort.
  */
 static void holders_examine(struct holders *holders, const struct scan *scan, int process, int pid)
 {
+    CLEANUP(fd_closep) int survivor = surviving_thread(process, pid);
+    int thread = survivor < 0 ? process : survivor;
     struct holder holder = {pid};
     struct stat info;
 
-    if (!read_descriptors(scan, process, &holder.devices))
+    if (!read_descriptors(scan, thread, &holder.devices))
         holders->unseen++;
     else if (!holder.devices.count)
-        read_mappings(scan, process, &holder.devices);
-    if (!holder.devices.count || fstat(process, &info) < 0)
+        read_mappings(scan, thread, &holder.devices);
+    if (!holder.devices.count || fstat(thread, &info) < 0)
         return;
     strings_sort(holder.devices);
     holder.user = info.st_uid;
     holder.name = file_text(process, "comm");
-    holder.owner = cgroup_parse(file_text(process, "cgroup"));
+    holder.owner = cgroup_parse(file_text(thread, "cgroup"));
     ARRAY_PUSH(holders->processes, holder);
 }
 
@@ -220,6 +241,9 @@ int holders_find(const struct subject *subject, struct holders *holders)
         else
             holders->unseen += errno == EACCES || errno == EPERM;
     }
+    /* With hidepid, /proc does not even list the processes of others, such as the first. */
+    if (!subject->root && faccessat(dirfd(dir), "1", F_OK, 0) < 0 && errno == ENOENT)
+        holders->unseen = -1;
     if (holders->processes.count)
         qsort(holders->processes.items, holders->processes.count, sizeof(struct holder),
               compare_pids);

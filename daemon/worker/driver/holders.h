@@ -17,8 +17,8 @@ struct holder {
 
 struct holders {
     ARRAY(struct holder) processes; /* By pid. */
-    size_t unseen;                  /* Processes that this user may not look into. */
-    struct strings modules;         /* In an order in which they can be unloaded. */
+    int64_t unseen; /* Processes that this user may not look into; -1 if they cannot be counted. */
+    struct strings modules; /* In an order in which they can be unloaded. */
 };
 
 /* Returns 0, or a negative errno if the processes cannot be listed. */

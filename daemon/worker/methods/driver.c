@@ -185,7 +185,7 @@ static void add_holders(cJSON *json, const struct holders *holders)
         json_add_strings(entry, "devices", holder->devices.items, holder->devices.count);
     }
     json_add_strings(json, "holding_modules", holders->modules.items, holders->modules.count);
-    json_add_count(json, "unseen_processes", (int64_t)holders->unseen);
+    json_add_count(json, "unseen_processes", holders->unseen);
 }
 
 /* A hung GPU is one reason to ask who holds it, so nothing that could wait for one is read. */
