@@ -61,7 +61,8 @@ CASES = {
             [xid(119, "Timeout", "0000:3b:00.0"), xid(31, bus_id="0000:3b:00.0"),
              "NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x62:0x40:2015)"],
             "119, Timeout", "--gpu-reset -i 0000:3b:00.0"),
-    "key": (lambda machine: machine.install().unload_module(), "module-not-loaded",
+    "key": (lambda machine: (machine.install().install_disk_module(VERSION, signer="Ours"),
+                             machine.unload_module()), "module-not-loaded",
             ["Loading of module with unavailable key is rejected"], "unavailable key", "mokutil"),
     "rival": (lambda machine: (machine.install().unload_module(), machine.plug_gpus("nouveau")),
               "other-driver", ["NVRM: The NVIDIA probe routine was not called for 1 device(s)."],
@@ -85,6 +86,17 @@ def test_the_doctor_quotes_the_line_that_proves_the_cause(doctor, machine, name)
     machine.log(BEGINS, *lines)
     found = complaint(doctor, finding)
     assert quoted in found["message"] and fix in found["fix"] and "dmesg" not in found["fix"]
+
+
+@pytest.mark.parametrize("signer", [None, "Ours"])
+@pytest.mark.parametrize("words", ["unsigned module", "module with unavailable key"])
+def test_the_rejection_of_another_module_proves_nothing(cudaq, tmp, signer, words):
+    tree = DriverTree(tmp / "root").install()
+    tree.install_disk_module(VERSION, signer=signer)
+    tree.unload_module()
+    tree.log(f"Loading of {words} is rejected")
+    message = cudaq.json("driver", root=tree.root, status=1)["message"]
+    assert (words in message) == (bool(signer) == ("key" in words))
 
 
 @pytest.mark.parametrize("command", ["driver", "doctor"])

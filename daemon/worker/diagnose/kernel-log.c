@@ -64,12 +64,23 @@ static unsigned proof_wanted(const struct driver_report *report, enum finding_id
     }
 }
 
-/* The log also has the failures of other programs and other GPUs. */
+/* The kernel does not name the module whose signature it rejects, so the file must bear it out. */
+static bool rejects_another_module(const struct modinfo *info, const char *text)
+{
+    if (strstr(text, "unsigned module is rejected"))
+        return info->is_signed;
+    return strstr(text, "unavailable key is rejected") && info->version && !info->is_signed &&
+           !info->of_companion;
+}
+
+/* The log also has the failures of other programs, modules and GPUs. */
 static bool line_bears_on(const struct driver_report *report, const struct finding *finding,
                           const struct logged_line *line)
 {
     if (report->state == DRIVER_VERSION_MISMATCH)
         return report->library.version && strstr(line->text, report->library.version);
+    if (rejects_another_module(&report->disk.running.info, line->text))
+        return false;
     return finding->id != ID_GPU_LOST || driver_has_lost(report, line->bus_id);
 }
 
