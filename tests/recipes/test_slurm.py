@@ -155,6 +155,10 @@ def test_mig_instances_are_not_missing_gpus(slurm, node):
     node.install(gpus=TWO_GPUS[:1])
     slurm.start(interval=0, kind="1g.18gb")
     assert slurm.check() == ("idle", "none")
+    node.install(gpus=TWO_GPUS).fall_off_bus(TWO_GPUS[1].bus_id)
+    assert TWO_GPUS[1].bus_id in slurm.check()[1]
+    node.install()
+    assert slurm.check() == ("idle", "none")
     node.unload_module()
     assert slurm.check()[0] == "drained"
 
