@@ -6,7 +6,7 @@ import pytest
 
 from fakes import boot, driver
 from fakes.boot import MACHINE_ID, Grub, RedHat, SystemdBoot
-from fakes.driver import VERSION, DriverTree, Gpu
+from fakes.driver import LIBDIR, VERSION, DriverTree, Gpu
 from harness import NOBODY, as_user, link, write
 from harness.monitoring import check_metrics
 
@@ -208,6 +208,25 @@ def test_a_module_that_is_incomplete(tree, judge):
     assert "empty" in judge("fails", LACKS)["message"]
     write(tree / f"lib/modules/{OLD}/updates/dkms/nvidia.ko.xz", "rubbish")
     assert "cannot be read" in judge("unknown")["message"]
+
+
+@pytest.mark.parametrize("version, fits", [("535.183.01", True), ("550.54.14", False),
+                                           (NEWER, False)])
+def test_a_compat_library_must_fit_the_next_module(tree, judge, version, fits):
+    compat = tree.install("535.54.03").install_compat("570.86.15", [535])
+    tree.upgrade(version).write_cache(compat, LIBDIR)
+    told = judge("ok") if fits else judge("fails", "next-module-differs")
+    assert (compat in told["message"]) != fits
+
+
+def test_a_library_that_no_reboot_mends(tree, judge):
+    library = tree / f"{LIBDIR}/libcuda.so.{VERSION}"
+    for size in (100, 0):
+        os.truncate(library, size)
+        judge("fails", "damaged-driver")
+    driver.stub(tree.install() / "opt/stubs/libcuda.so.1")
+    tree.write_cache("/opt/stubs", LIBDIR)
+    judge("at_risk", "stub-driver")
 
 
 def test_debian_chooses_among_the_modules_of_several_drivers(tree, judge):

@@ -1,5 +1,6 @@
 #include "diagnose/next-boot-rules.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "advice/boot.h"
@@ -52,6 +53,30 @@ void forecast_no_module(struct forecast *forecast)
                kernel, why_no_module(forecast->module, &builder));
 }
 
+/* A reboot mends no file, and a forward-compatibility libcuda fits only some modules. */
+void forecast_library(struct forecast *forecast)
+{
+    const struct driver_library *library = &forecast->library;
+    const char *version = forecast->module->info.version;
+    struct subject *subject = forecast->subject;
+
+    /* A thin library that forwards to the driver looks like a stub, so only a probe can tell. */
+    if (library->stub && forecast->report->state != DRIVER_OK)
+        SUSPECTED(forecast, ID_STUB_DRIVER, advise_library_aside(subject, &forecast->tree, library),
+                  library->path, "%s looks like a stub, and a reboot will not change that.",
+                  library->path);
+    else if (library->object->state != OBJECT_OK && library->object->error != -EACCES)
+        PROVEN(forecast, ID_DAMAGED_DRIVER,
+               advise_driver_restored(subject, forecast->report, library), library->path,
+               "%s is damaged, and a reboot will not mend it.", library->path);
+    else if (library->compat && library_fit(library, PLATFORM_LINUX, version) == FIT_NONE)
+        PROVEN(forecast, ID_NEXT_MODULE_DIFFERS,
+               advise_library_aside(subject, &forecast->tree, library), library->path,
+               "The loader takes the forward-compatibility library %s (%s), which does not work "
+               "with the module of the next kernel, %s.",
+               library->path, library->version, version);
+}
+
 void forecast_uvm(struct forecast *forecast)
 {
     const struct disk_module *module = forecast->module;
@@ -66,8 +91,8 @@ void forecast_uvm(struct forecast *forecast)
 void forecast_version(struct forecast *forecast)
 {
     const struct disk_module *module = forecast->module;
-    struct finding model = {ID_NEXT_MODULE_DIFFERS, .paths = {module->path, forecast->library},
-                            SEVERITY_ERROR};
+    struct finding model = {ID_NEXT_MODULE_DIFFERS,
+                            .paths = {module->path, forecast->library.real_path}, SEVERITY_ERROR};
 
     if (module->info.is_empty)
         PROVEN(forecast, ID_NEXT_KERNEL_LACKS_MODULE,

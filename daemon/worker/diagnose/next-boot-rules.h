@@ -8,7 +8,8 @@ struct forecast {
     const struct driver_report *report;
     const struct disk_module *module; /* That of the next kernel. */
     const char *version;              /* That of the machine's libraries, or NULL. */
-    const char *library;              /* The file that tells it. */
+    struct driver_tree tree;          /* The machine's. */
+    struct driver_library library;    /* The libcuda that its loader takes. */
     struct findings faults;
     struct strings not_judged;
     bool in_doubt; /* Something that the boot needs for certain is among those. */
@@ -18,6 +19,7 @@ struct forecast {
 void forecast_no_module(struct forecast *forecast);
 
 /* These apply where it has one. */
+void forecast_library(struct forecast *forecast);
 void forecast_uvm(struct forecast *forecast);
 void forecast_version(struct forecast *forecast);
 void forecast_generations(struct forecast *forecast);

@@ -5,8 +5,9 @@
 #include "driver/boot/needs.h"
 
 static void (*const rules[])(struct forecast *) = {
-    forecast_uvm,      forecast_version, forecast_generations,    forecast_signature,
-    forecast_firmware, forecast_options, forecast_fabric_manager, forecast_initramfs,
+    forecast_library,   forecast_uvm,      forecast_version, forecast_generations,
+    forecast_signature, forecast_firmware, forecast_options, forecast_fabric_manager,
+    forecast_initramfs,
 };
 
 /*
@@ -23,7 +24,8 @@ static void forecast_read_libraries(struct forecast *forecast)
         tree = driver_tree_of_machine(subject_of_machine(forecast->subject));
         library = library_find(forecast->subject, &tree, LIBCUDA);
     }
-    forecast->library = library.real_path;
+    forecast->tree = tree;
+    forecast->library = library;
     if (library.compat)
         library = library_find(forecast->subject, &tree, LIBNVML);
     forecast->version = library.version;
@@ -63,7 +65,7 @@ static void forecast_apply_rules(struct forecast *forecast)
     const struct driver_report *report = forecast->report;
 
     forecast_read_libraries(forecast);
-    if (!forecast->library) {
+    if (!forecast->library.real_path) {
         FINDINGS_ADD(&forecast->faults,
                      (struct finding){forecast->module->path ? ID_DRIVER_LIBRARY_MISSING
                                                              : ID_DRIVER_NOT_INSTALLED,
@@ -102,7 +104,7 @@ static void next_boot_conclude(struct next_boot *next, const struct forecast *fo
         next->outlook = OUTLOOK_UNKNOWN;
         next->message = pool_printf(
             "The next kernel, %s, has a module, but the version of %s cannot be read.%s",
-            module->kernel, forecast->version ? module->path : forecast->library, guess);
+            module->kernel, forecast->version ? module->path : forecast->library.real_path, guess);
     } else {
         next->outlook = doubt || forecast->in_doubt ? OUTLOOK_UNKNOWN : OUTLOOK_OK;
         next->message = pool_printf(
