@@ -276,6 +276,7 @@ class DriverTree:
         index = "kernel/drivers/i2c/i2c-nvidia-gpu.ko:\n"
         if version:
             kernel_module(directory / "updates/dkms" / name, version, **details)
+            write(directory / "updates/dkms/nvidia-uvm.ko", "module")
             index += f"updates/dkms/nvidia-uvm.ko: updates/dkms/{name}\nupdates/dkms/{name}:\n"
         write(directory / "modules.dep", index)
         self.disk_version = version

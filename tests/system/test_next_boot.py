@@ -204,6 +204,12 @@ def test_a_module_that_is_incomplete(tree, judge):
     write(tree / f"lib/modules/{OLD}/modules.dep", "updates/dkms/nvidia.ko.xz:\n")
     assert "nvidia-uvm" in judge("fails", LACKS)["message"]
     tree.install_disk_module(VERSION)
+    tree.remove(f"lib/modules/{OLD}/updates/dkms/nvidia-uvm.ko")
+    assert "nvidia-uvm" in judge("fails", LACKS)["message"]
+    tree.install_disk_module(VERSION)
+    tree.remove(f"lib/modules/{OLD}/modules.dep")
+    assert judge("fails", LACKS)["fix"] == f"sudo depmod {OLD}"
+    tree.install_disk_module(VERSION)
     write(tree / f"lib/modules/{OLD}/updates/dkms/nvidia.ko.xz")
     assert "empty" in judge("fails", LACKS)["message"]
     write(tree / f"lib/modules/{OLD}/updates/dkms/nvidia.ko.xz", "rubbish")
@@ -232,6 +238,7 @@ def test_a_library_that_no_reboot_mends(tree, judge):
 def test_debian_chooses_among_the_modules_of_several_drivers(tree, judge):
     for name, version in (("nvidia-current", NEWER), ("nvidia-tesla-580", VERSION)):
         driver.kernel_module(tree / f"lib/modules/{OLD}/updates/{name}.ko", version)
+    write(tree / f"lib/modules/{OLD}/updates/nvidia-tesla-580-uvm.ko", "module")
     write(tree / f"lib/modules/{OLD}/modules.dep", "updates/nvidia-current.ko:\n"
           "updates/nvidia-tesla-580-uvm.ko: updates/nvidia-tesla-580.ko\n")
     judge("fails", "next-module-differs")

@@ -48,6 +48,11 @@ struct fix advise_module_for_boot(const struct driver_report *report,
     return fix_then(fix, advise_module_built(subject, kernel));
 }
 
+struct fix advise_modules_indexed(const struct subject *subject, const char *kernel)
+{
+    return COMMAND(subject, ON_HOST, "depmod", kernel);
+}
+
 struct fix advise_initramfs_current(const struct subject *subject, const char *kernel)
 {
     if (command_find(subject, AS_ROOT, "update-initramfs"))

@@ -8,6 +8,9 @@
 struct fix advise_module_for_boot(const struct driver_report *report,
                                   const struct module_builder *builder);
 
+/* modprobe must know of the modules of @kernel. */
+struct fix advise_modules_indexed(const struct subject *subject, const char *kernel);
+
 /* The initramfs of @kernel must be made from the modules that are on disk now. */
 struct fix advise_initramfs_current(const struct subject *subject, const char *kernel);
 

@@ -77,11 +77,39 @@ void forecast_library(struct forecast *forecast)
                library->path, library->version, version);
 }
 
-void forecast_uvm(struct forecast *forecast)
+static bool has_uvm(struct view *view, const struct disk_module *module)
+{
+    for (const char *at = module->index; (at = strstr(at, "uvm.ko")); at++) {
+        const char *start = at;
+
+        while (start > module->index && !strchr(" \n", start[-1]))
+            start--;
+
+        const char *path = pool_strndup(start, strcspn(start, ": \n"));
+
+        if (text_after(path_name(path), "nvidia") &&
+            view_is_file(view, *path == '/' ? path : module_path(view, module->kernel, path)))
+            return true;
+    }
+    return false;
+}
+
+/* modprobe finds a module only through the index that depmod writes. */
+void forecast_index(struct forecast *forecast)
 {
     const struct disk_module *module = forecast->module;
+    struct view *view = forecast->subject->view;
+    const char *index = module_path(view, module->kernel, "modules.dep");
 
-    if (module->index && !strstr(module->index, "-uvm.ko") && !strstr(module->index, "_uvm.ko"))
+    if (!module->index && view_exists(view, index))
+        forecast_doubt(forecast, pool_printf("%s, which cannot be read", index));
+    else if (!module->index)
+        PROVEN(
+            forecast, ID_NEXT_KERNEL_LACKS_MODULE,
+            advise_modules_indexed(forecast->subject, module->kernel), index,
+            "The next kernel, %s, has no modules.dep, so modprobe will not find NVIDIA's module.",
+            module->kernel);
+    else if (!has_uvm(view, module))
         PROVEN(forecast, ID_NEXT_KERNEL_LACKS_MODULE,
                advise_module_built(forecast->subject, module->kernel), module->path,
                "The next kernel, %s, has NVIDIA's module but not nvidia-uvm, which CUDA needs.",

@@ -20,7 +20,7 @@ void forecast_no_module(struct forecast *forecast);
 
 /* These apply where it has one. */
 void forecast_library(struct forecast *forecast);
-void forecast_uvm(struct forecast *forecast);
+void forecast_index(struct forecast *forecast);
 void forecast_version(struct forecast *forecast);
 void forecast_generations(struct forecast *forecast);
 void forecast_signature(struct forecast *forecast);
