@@ -297,6 +297,8 @@ def test_firmware(tree, judge, device, needed):
 @pytest.mark.parametrize("enforce", [
     lambda tree: write(tree / "sys/module/module/parameters/sig_enforce", "Y\n"),
     lambda tree: write(tree / "sys/kernel/security/lockdown", "none [integrity] confidentiality\n"),
+    lambda tree: Grub(tree).write(OLD, options="module.sig_enforce=1"),
+    lambda tree: Grub(tree).write(OLD, options="quiet lockdown=integrity"),
     lambda tree: boot.set_variable(tree, "SecureBoot", b"\1", boot.EFI_GLOBAL)])
 def test_an_unsigned_module_where_signatures_are_demanded(tree, judge, enforce):
     enforce(tree.upgrade(NEWER))
@@ -367,11 +369,24 @@ def test_kernel_options(tree, judge, layout):
     write(tree / "proc/cmdline", "ro modprobe.blacklist=a,nouveau\n")
     layout(tree).write(OLD, options="rd.driver.blacklist=nouveau module_blacklist=nvidiafb")
     judge("ok")
-    layout(tree).write(OLD, options="module_blacklist=nouveau,nvidia")
-    judge("fails", "next-options-unfit")
+    for name in ("nvidia", "nvidia_uvm"):
+        layout(tree).write(OLD, options=f"module_blacklist=nouveau,{name}")
+        judge("fails", "next-options-unfit")
     layout(tree).write(OLD)
     judge("at_risk", "next-options-unfit")
     write(tree / "etc/modprobe.d/a.conf", "blacklist nouveau\n")
+    judge("ok")
+
+
+def test_settings_of_modprobe(tree, judge):
+    settings = write(tree / "lib/modprobe.d/a.conf",
+                     "blacklist nvidia\nalias nvidia nvidia-current\ninstall nvidiafb /bin/false\n"
+                     "# alias nvidia off\ninstall nvidia true && modprobe -i nvidia\n")
+    judge("ok")
+    for line in ("alias nvidia off", "install  nvidia-uvm\t/bin/false # policy"):
+        write(settings, line + "\n")
+        assert "/lib/modprobe.d/a.conf" in judge("at_risk", "next-options-unfit")["message"]
+    link(tree / "etc/modprobe.d/a.conf", "/dev/null")
     judge("ok")
 
 

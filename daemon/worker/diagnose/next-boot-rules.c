@@ -210,18 +210,30 @@ void forecast_options(struct forecast *forecast)
     struct view *view = forecast->subject->view;
     const char *options = forecast->report->boot.entry.options, *index = forecast->module->index;
 
-    if (kernel_option_lists(options, "module_blacklist", "nvidia"))
-        PROVEN(
-            forecast, ID_NEXT_OPTIONS_UNFIT,
-            fix_manual("Take nvidia out of module_blacklist in the settings of the boot loader."),
-            NULL, "The kernel options of the next boot forbid NVIDIA's module.");
-    else if (options && index && strstr(index, "/nouveau.ko") &&
-             !boot_bars_module(view, options, "nouveau") &&
-             boot_bars_module(view, view_read_text(view, "/proc/cmdline"), "nouveau"))
+    ARRAY_FOR_EACH (name, STRINGS("nvidia", "nvidia_uvm"))
+        if (kernel_option_lists(options, "module_blacklist", *name))
+            PROVEN(forecast, ID_NEXT_OPTIONS_UNFIT,
+                   fix_manual("Take %s out of module_blacklist in the settings of the boot loader.",
+                              *name),
+                   NULL, "The kernel options of the next boot forbid the module %s.", *name);
+    if (options && index && strstr(index, "/nouveau.ko") &&
+        !boot_bars_module(view, options, "nouveau") &&
+        boot_bars_module(view, view_read_text(view, "/proc/cmdline"), "nouveau"))
         SUSPECTED(forecast, ID_NEXT_OPTIONS_UNFIT,
                   advise_module_banned(forecast->subject, "nouveau"), NULL,
                   "The kernel options of this boot keep nouveau out, and those of the next do not. "
                   "It may then take the GPUs.");
+}
+
+/* A script can still load the module with insmod or modprobe -i, so this proves nothing. */
+void forecast_modprobe(struct forecast *forecast)
+{
+    const char *path = boot_disabling_file(forecast->subject->view);
+
+    if (path)
+        SUSPECTED(forecast, ID_NEXT_OPTIONS_UNFIT,
+                  fix_manual("Take the install and alias lines for nvidia out of %s.", path), path,
+                  "%s keeps modprobe from loading NVIDIA's modules.", path);
 }
 
 void forecast_fabric_manager(struct forecast *forecast)

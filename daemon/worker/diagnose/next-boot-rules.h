@@ -26,5 +26,6 @@ void forecast_generations(struct forecast *forecast);
 void forecast_signature(struct forecast *forecast);
 void forecast_firmware(struct forecast *forecast);
 void forecast_options(struct forecast *forecast);
+void forecast_modprobe(struct forecast *forecast);
 void forecast_fabric_manager(struct forecast *forecast);
 void forecast_initramfs(struct forecast *forecast);

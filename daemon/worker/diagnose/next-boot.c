@@ -5,9 +5,9 @@
 #include "driver/boot/needs.h"
 
 static void (*const rules[])(struct forecast *) = {
-    forecast_library,     forecast_index,          forecast_version,
-    forecast_generations, forecast_signature,      forecast_firmware,
-    forecast_options,     forecast_fabric_manager, forecast_initramfs,
+    forecast_library,        forecast_index,     forecast_version, forecast_generations,
+    forecast_signature,      forecast_firmware,  forecast_options, forecast_modprobe,
+    forecast_fabric_manager, forecast_initramfs,
 };
 
 /*

@@ -104,6 +104,18 @@ const char *boot_missing_firmware(struct view *view, const struct driver_report 
     return NULL;
 }
 
+static bool options_enforce_signatures(const char *options)
+{
+    struct strings enforcing =
+        STRINGS("module.sig_enforce", "module.sig_enforce=1", "module.sig_enforce=y",
+                "module.sig_enforce=Y", "lockdown=integrity", "lockdown=confidentiality");
+
+    ARRAY_FOR_EACH (option, strings_split(options, " \t"))
+        if (strings_contain(enforcing, *option))
+            return true;
+    return false;
+}
+
 /* Not every kernel locks itself down under Secure Boot, so that counts only where it cannot tell.
  */
 bool boot_enforces_signatures(const struct driver_report *report)
@@ -114,7 +126,7 @@ bool boot_enforces_signatures(const struct driver_report *report)
     const char *taints = view_read_text(files->watched, "/sys/module/nvidia/taint");
     const char *lockdown = view_read_text(files->unwatched, "/sys/kernel/security/lockdown");
 
-    if (text_equal(forced, "Y"))
+    if (text_equal(forced, "Y") || options_enforce_signatures(report->boot.entry.options))
         return true;
     if (lockdown)
         return !strstr(lockdown, "[none]");
@@ -215,4 +227,37 @@ bool boot_bars_module(struct view *view, const char *options, const char *name)
                                     text_after(*line, "install") || strstr(*line, "modeset=0")))
             return true;
     return false;
+}
+
+/* "blacklist" is not among these, since it only keeps a module from loading by itself. */
+static bool line_disables_driver(const char *line)
+{
+    struct strings words = {0};
+
+    ARRAY_FOR_EACH (word, strings_split(line, " \t"))
+        if (**word)
+            ARRAY_PUSH(words, *word);
+    return words.count >= 3 && (words.count == 3 || *words.items[3] == '#') &&
+           strings_contain(STRINGS("install", "alias"), words.items[0]) &&
+           strings_contain(STRINGS("nvidia", "nvidia-uvm", "nvidia_uvm"), words.items[1]) &&
+           strings_contain(STRINGS("off", "false", "true"), path_name(words.items[2]));
+}
+
+/* A file hides those of its name in the later directories, even if it is a link to /dev/null. */
+const char *boot_disabling_file(struct view *view)
+{
+    struct strings seen = {0}, names;
+
+    ARRAY_FOR_EACH (dir, STRINGS("/etc/modprobe.d", "/usr/lib/modprobe.d", "/lib/modprobe.d")) {
+        view_list(view, *dir, "*.conf", &names);
+        ARRAY_FOR_EACH (name, names) {
+            const char *path = path_join(*dir, *name);
+            const char *text = strings_add(&seen, *name) ? view_read_text(view, path) : NULL;
+
+            ARRAY_FOR_EACH (line, strings_split(text && strstr(text, "nvidia") ? text : NULL, "\n"))
+                if (line_disables_driver(*line))
+                    return path;
+        }
+    }
+    return NULL;
 }

@@ -31,3 +31,6 @@ enum initramfs_doubt boot_initramfs(const struct driver_report *report, const ch
 
 /* Whether a file in modprobe.d, or the kernel's @options, keep the module @name from loading. */
 bool boot_bars_module(struct view *view, const char *options, const char *name);
+
+/* The file in modprobe.d that makes modprobe pass over nvidia or nvidia-uvm, or NULL. */
+const char *boot_disabling_file(struct view *view);
