@@ -339,6 +339,19 @@ def test_fabric_manager(tree, judge):
     judge("ok")
 
 
+@pytest.mark.parametrize("device", [0x2901, 0x3182])
+def test_fabric_manager_where_the_switches_are_on_no_bus(tree, judge, device):
+    gpus = [Gpu(f"0000:1{n}:00.0", n, device_id=device) for n in range(2)]
+    tree.install(gpus=gpus)
+    assert judge("unknown")["not_judged"] == ["the version of Fabric Manager"]
+    write(tree / "usr/bin/nv-fabricmanager", f"\0{VERSION}\0".encode(), mode=0o755)
+    judge("ok")
+    tree.upgrade(NEWER)
+    judge("fails", "next-fabric-manager-differs")
+    tree.remove(f"sys/bus/pci/devices/{gpus[1].bus_id}")
+    judge("ok")
+
+
 def test_an_initramfs_that_is_older_than_the_module(tree, judge):
     Grub(tree).write(OLD)
     boot.add_initramfs(tree, OLD, seconds=1)

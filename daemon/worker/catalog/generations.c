@@ -67,3 +67,10 @@ bool device_is_of_tegra(const char *device_id)
 
     return id == 0x2b00 || id == 0x3400;
 }
+
+bool device_has_hidden_switches(const char *device_id)
+{
+    unsigned long id = device_id ? strtoul(device_id, NULL, 16) : 0;
+
+    return id == 0x2901 || id == 0x3182;
+}

@@ -22,3 +22,6 @@ const char *generation_firmware(const char *device_id);
 
 /* Whether that device is the GPU inside a Tegra processor. Those before Thor are on no PCI bus. */
 bool device_is_of_tegra(const char *device_id);
+
+/* Whether that device is of an HGX board whose NVSwitches are on no PCI bus: a B200 or a B300. */
+bool device_has_hidden_switches(const char *device_id);

@@ -236,11 +236,22 @@ void forecast_modprobe(struct forecast *forecast)
                   "%s keeps modprobe from loading NVIDIA's modules.", path);
 }
 
+/* A single GPU of such a board is that of a guest, whose host runs Fabric Manager. */
+static bool has_hidden_switches(const struct pci_bus *bus)
+{
+    size_t count = 0;
+
+    ARRAY_FOR_EACH (gpu, bus->gpus)
+        count += !gpu->aside && device_has_hidden_switches(gpu->device_id);
+    return count > 1;
+}
+
 void forecast_fabric_manager(struct forecast *forecast)
 {
+    const struct pci_bus *bus = &forecast->report->bus;
     const char *wanted = forecast->module->info.version;
 
-    if (!forecast->report->bus.switches || !wanted)
+    if (!wanted || !(bus->switches || has_hidden_switches(bus)))
         return;
 
     const char *version = fabric_manager_version(forecast->subject->view, wanted);
@@ -251,7 +262,7 @@ void forecast_fabric_manager(struct forecast *forecast)
                "Fabric Manager is %s, but the module of the next kernel is %s. With NVSwitches, "
                "CUDA starts only if they are equal.",
                version, wanted);
-    else if (!version && fabric_manager_is_absent(forecast->subject))
+    else if (!version && bus->switches && fabric_manager_is_absent(forecast->subject))
         SUSPECTED(forecast, ID_NEXT_FABRIC_MANAGER_DIFFERS, fix, NULL,
                   "This machine has NVSwitches, but Fabric Manager is not installed. Unless it "
                   "runs in a container, CUDA will not start.");
