@@ -140,6 +140,17 @@ void changes_refresh(struct changes *changes)
         changes_compare_mounts(changes);
 }
 
+void changes_find_moved_mounts(struct changes *changes)
+{
+    struct mounts now = {0};
+    bool moved = changes->mounts.count &&
+                 !(mounts_read(&now, changes->mounts_fd) && mounts_equal(&changes->mounts, &now));
+
+    mounts_deinit(&now);
+    if (moved)
+        changes_compare_mounts(changes);
+}
+
 void changes_refresh_module(struct changes *changes)
 {
     CLEANUP(fd_closep) int fd = open(changes->module_file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

@@ -54,6 +54,12 @@ void changes_init(struct changes *changes, uv_loop_t *loop, const char *root);
 /* Logs the pending inotify events and any change of the mount table. */
 void changes_refresh(struct changes *changes);
 
+/*
+ * Renaming a directory moves the mounts below it, and the table gives no signal for that. This
+ * reads the table all the same, so that the end of such a mount is logged under its present path.
+ */
+void changes_find_moved_mounts(struct changes *changes);
+
 /* Logs CHANGE_MODULE if the module's version is not what it was. /sys sends no events. */
 void changes_refresh_module(struct changes *changes);
 

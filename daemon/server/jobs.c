@@ -205,6 +205,8 @@ static void job_on_result(void *data, const struct child_result *result)
 
     /* The worker may have met a mount that came and went, and so is in neither table. */
     changes_refresh(&server->changes);
+    if (answer->keepable && job->mount_signals == server->changes.mount_signals)
+        changes_find_moved_mounts(&server->changes);
     answer->keepable &= job->mount_signals == server->changes.mount_signals;
     if (need.data) {
         job_await_probe(job, answer, need);

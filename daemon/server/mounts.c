@@ -104,6 +104,14 @@ void mounts_deinit(struct mounts *mounts)
     *mounts = (struct mounts){0};
 }
 
+bool mounts_equal(const struct mounts *a, const struct mounts *b)
+{
+    for (size_t i = 0; i < MINIMUM(a->count, b->count); i++)
+        if (mount_compare(&a->items[i], &b->items[i]) != 0)
+            return false;
+    return a->count == b->count;
+}
+
 void mount_follow(struct mount *mount)
 {
     if (!mount->is_ambiguous || mount->is_followed)

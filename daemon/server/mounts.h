@@ -32,6 +32,9 @@ bool mounts_read(struct mounts *mounts, int fd);
 
 void mounts_deinit(struct mounts *mounts);
 
+/* Whether both tables have the same lines. */
+bool mounts_equal(const struct mounts *a, const struct mounts *b);
+
 /* Notes the identity of @mount if its line is not enough to tell it from a successor. */
 void mount_follow(struct mount *mount);
 

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from harness import link, questions, wait_for, write
-from harness.mounts import MS_BIND, MS_MOVE, mount, mounted
+from harness.mounts import MS_BIND, MS_MOVE, mount, mounted, unmount
 from harness.questions import ask, install, path_in
 
 pytest_plugins = ["fakes.machine"]
@@ -99,6 +99,19 @@ def test_a_new_bind_mount_is_told_from_the_one_before(daemon, elsewhere, tmp):
     (tmp / "releases/next").rename(tmp / "releases/current")
     with mounted(tmp / "lib", tmp / "releases/current/lib", MS_BIND):
         assert ask(daemon, tmp / "lib") is None
+
+
+def test_the_end_of_a_mount_whose_parent_was_renamed_is_seen(daemon, tmp):
+    """The table gives no signal for the rename, and a bind mount ends with no event of inotify."""
+    install(tmp / "source")
+    (tmp / "staging/lib").mkdir(parents=True)
+    mount(tmp / "staging/lib", tmp / "source", MS_BIND)
+    assert ask(daemon, tmp / "staging/lib")
+    (tmp / "staging").rename(tmp / "live")
+    found = [ask(daemon, tmp / "live/lib") for _ in range(3)]
+    unmount(tmp / "live/lib")
+    assert all(found) and daemon.status()["cache_hits"]
+    assert ask(daemon, tmp / "live/lib") is None
 
 
 def test_a_mount_that_only_the_worker_saw_leaves_no_stale_answer(daemon, tmp):
