@@ -129,6 +129,13 @@ def test_gpus_are_counted_as_the_caller_sees_them(cudaq, ask, machine):
         assert "gpus" in cudaq("check", f"--gpus={count}", status=2).stderr
 
 
+def test_hidden_gpus_do_not_count_without_a_probe_either(ask, machine):
+    write(machine.install(gpus=GPUS) / "etc/cudaq/cudaqd.conf", "[driver]\nprobe = off\n")
+    for visible, status in (("0,2", 0), ("0", 1)):
+        result = ask("check", "--gpus", 2, status=status, CUDA_VISIBLE_DEVICES=visible)
+        assert result["driver"]["state"] == "not_probed"
+
+
 def test_a_gpu_off_the_bus_explains_a_failure_of_all(ask, machine):
     machine.install(gpus=GPUS, cuInit=999).fall_off_bus(LOST)
     result = ask("driver", status=1)

@@ -29,11 +29,24 @@ void check_driver(struct findings *findings, struct verdict verdict)
                  version ?: "", driver->gpus.count, driver->gpus.count == 1 ? "" : "s");
 }
 
+/* Without a probe the GPUs are the module's, of which the variable may show CUDA only some. */
+static size_t count_for_caller(const struct driver_report *driver)
+{
+    const char *visible = subject_getenv(driver->subject, VISIBLE_DEVICES);
+    size_t usable = driver_usable_gpus(driver), named = 0;
+
+    if (!visible || driver->state != DRIVER_NOT_PROBED)
+        return usable;
+    ARRAY_FOR_EACH (entry, strings_split(visible, ","))
+        named += **entry && **entry != '-';
+    return MINIMUM(usable, named);
+}
+
 static struct finding *too_few_gpus(struct finding model, const struct driver_report *driver,
                                     size_t wanted)
 {
     const char *visible = subject_getenv(driver->subject, VISIBLE_DEVICES);
-    size_t usable = driver_usable_gpus(driver);
+    size_t usable = count_for_caller(driver);
     struct strings lost = {0};
 
     ARRAY_FOR_EACH (gpu, driver->lost)
@@ -53,7 +66,7 @@ void check_gpus(struct findings *findings, const struct driver_report *driver, s
 {
     struct finding model = {ID_TOO_FEW_GPUS, .check = "gpus",
                             .about = pool_printf("gpus>=%zu", wanted)};
-    size_t usable = driver_usable_gpus(driver);
+    size_t usable = count_for_caller(driver);
 
     if (driver->state == DRIVER_NOT_PROBED && !driver->gpus.count) {
         model.severity = SEVERITY_WARNING;
