@@ -13,6 +13,7 @@ struct image_needs image_needs_read(const char *reference, const cJSON *image)
     struct image_needs needs = {
         .reference = reference,
         .processor = json_get_string(image, "architecture"),
+        .has_loader = json_get_bool(image, "has_loader"),
         .level = (int)json_get_integer(image, "cuda_level", 0),
         .compat_version = json_get_string(compat, "version"),
         .compat_level = (int)json_get_integer(compat, "cuda_level", 0),
@@ -92,6 +93,9 @@ void image_assess(struct assessment *assessment, const struct image_needs *image
         assessment_add(assessment, ABILITY_CANNOT_RUN,
                        pool_printf("the image is for %s, and the host is %s", image->processor,
                                    host->processor));
+    if (!image->has_loader)
+        assessment_add(assessment, ABILITY_CANNOT_RUN,
+                       "the image has no dynamic loader, so nothing in it can load the driver");
     if (!image->level)
         return;
     if (!driver_serves(host, served, image->level))

@@ -11,6 +11,7 @@
 struct image_needs {
     const char *reference;
     const char *processor;
+    bool has_loader;
     int level;
 
     /* Its forward-compatibility libcuda. */

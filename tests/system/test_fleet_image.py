@@ -99,6 +99,10 @@ def test_hosts_that_tell_too_little(cudaq, tmp):
         "fleet", tmp / "hosts", "--image", archive).stdout
     cudaq("fleet", tmp / "hosts/unprobed", "--image", pack(tmp / "old", 12, False, ""), status=0)
 
+    write(tmp / "other/a-file")
+    summary = cudaq.json("fleet", tmp / "hosts/named", "--image", tmp / "other", status=1)
+    assert "no dynamic loader" in reasons(summary, "cannot_run")["named"]
+
 
 @pytest.mark.parametrize("args, words", [(["--image", "./a"], "./a"),
                                          (["--image-env", "A=b"], "needs --image")])

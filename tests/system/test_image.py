@@ -131,8 +131,9 @@ def test_what_it_needs_of_any_machine(cudaq, tmp):
     result = cudaq.json("check", "--image=/image", "--image-env=CUDA_VERSION=13.0.1", root=tmp)
     assert result["image"] == {
         "architecture": elf.NATIVE, "requirements": ["cuda>=13.0"], "cuda_level": 13000,
+        "has_loader": True,
         "compat": {"path": f"{COMPAT}/libcuda.so.580.65.06", "version": "580.65.06",
-                   "cuda_level": 13000, "branches": [535, 570]}}
+                   "cuda_level": 13000, "needed_below": 13000, "branches": [535, 570]}}
 
 
 def test_the_video_capability(cudaq, check, host, image):

@@ -105,3 +105,10 @@ struct image *image_new(struct subject *subject, const struct plan *plan)
                        : plan->driver->level;
     return image;
 }
+
+/* Nix and Guix keep the loader in their stores. */
+bool image_has_loader(const struct driver_tree *tree)
+{
+    return view_exists(tree->view, loader_interpreter(tree->loader)) ||
+           view_exists(tree->view, "/nix/store") || view_exists(tree->view, "/gnu/store");
+}

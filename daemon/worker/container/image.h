@@ -25,3 +25,6 @@ const struct object *image_find_shadow(const struct image *image, const char *so
 
 /* Returns NULL if @mount can be made at *@path. Else says what is in the way, and sets *@path. */
 const char *image_obstacle(const struct image *image, const struct mount *mount, const char **path);
+
+/* Without a dynamic loader, nothing in the image at @tree can load the driver. */
+bool image_has_loader(const struct driver_tree *tree);

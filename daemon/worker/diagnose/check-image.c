@@ -22,15 +22,6 @@ static struct finding *foreign_processor(const struct image *image)
     return finding_new(model, "It is for %s, and this machine is %s.", arch, loader_arch(own));
 }
 
-/* Nix and Guix keep the loader in their stores. */
-static bool has_loader(const struct image *image)
-{
-    struct view *view = image->tree.view;
-
-    return view_exists(view, loader_interpreter(image->tree.loader)) ||
-           view_exists(view, "/nix/store") || view_exists(view, "/gnu/store");
-}
-
 static struct finding *unfit_libc(const struct image *image)
 {
     const struct mount *libcuda = plan_find_library(image->plan, LIBCUDA);
@@ -42,7 +33,7 @@ static struct finding *unfit_libc(const struct image *image)
     if (loader_is_musl(image->tree.loader))
         return finding_new(
             model, "Its C library is musl, and NVIDIA builds the driver's libraries for glibc.");
-    if (!has_loader(image)) {
+    if (!image_has_loader(&image->tree)) {
         model.severity = SEVERITY_ERROR;
         return finding_new(model, "It has no %s, so nothing in it can load the driver.",
                            loader_interpreter(image->tree.loader));

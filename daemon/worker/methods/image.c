@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "container/demand.h"
+#include "container/image.h"
 #include "subject/containers.h"
 #include "subject/image/reference.h"
 
@@ -91,6 +92,7 @@ void image_to_json(cJSON *result, const struct start *start)
     cJSON *object = cJSON_AddObjectToObject(result, "image");
 
     json_add_string(object, "architecture", loader_arch(tree.loader));
+    cJSON_AddBoolToObject(object, "has_loader", image_has_loader(&tree));
     json_add_strings(object, "requirements", requirements.items, requirements.count);
     json_add_count(object, "cuda_level", image_own_level(image) ?: -1);
     if (!compat.object) {
