@@ -165,7 +165,7 @@ def test_the_next_boot(cudaq, tree):
 def test_a_host_whose_gpus_are_all_for_guests_lacks_no_module(cudaq, tree):
     tree.install().install_disk_module(None, kernel="6.9.0-1-generic")
     tree.plug_gpus("vfio-pci")
-    assert "next_kernel_lacks_module" not in cudaq("metrics", root=tree.root).stdout
+    assert "\ncudaq_next_kernel_lacks_module 0\n" in cudaq("metrics", root=tree.root).stdout
 
 
 def test_what_is_unknown_is_absent(cudaq, tree):

@@ -62,10 +62,10 @@ static void add_next_boot(struct exposition *out, const struct driver_report *re
         exposition_sample(out, METRIC_LABELS({"version", disk->next.info.version}), 1);
 
     /* Where the running kernel is to have none either, the module comes from elsewhere. */
-    if (disk->running.listed && next.outlook != OUTLOOK_NONE)
+    if (disk->running.listed)
         exposition_gauge(out, "next_kernel_lacks_module",
                          "Whether the kernel of the next boot lacks NVIDIA's module.",
-                         !disk->next.path);
+                         !disk->next.path && next.outlook != OUTLOOK_NONE);
 
     exposition_family(out, "next_boot_info", "Whether the driver will work after the next boot.");
     if (next.outlook != OUTLOOK_NONE)
