@@ -37,6 +37,14 @@ static char *const *read_global_options(struct arguments *arguments, char *const
     return at;
 }
 
+/* crun also takes -bDIR. */
+static const char *joined_bundle(const char *word)
+{
+    const char *value = text_after(word, "-b");
+
+    return value && *value && !text_after(value, "undle") ? value : NULL;
+}
+
 struct arguments arguments_read(char *const argv[])
 {
     struct arguments arguments = {.bundle = ".", .config = "config.json"};
@@ -45,10 +53,8 @@ struct arguments arguments_read(char *const argv[])
 
     arguments.starts_container = *at && strings_contain(STRINGS("create", "run", "restore"), *at);
     while (arguments.starts_container && *++at) {
-        if ((value = take_value(&at, "bundle") ?: take_value(&at, "b")))
+        if ((value = take_value(&at, "bundle") ?: take_value(&at, "b") ?: joined_bundle(*at)))
             arguments.bundle = value;
-        else if ((value = text_after(*at, "-b")) && *value && !text_after(value, "undle"))
-            arguments.bundle = value; /* crun takes -bDIR. */
         else if ((value = take_value(&at, "config") ?: take_value(&at, "f")))
             arguments.config = value;
     }

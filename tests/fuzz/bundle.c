@@ -10,7 +10,7 @@ static void fuzz(const char *text, size_t size)
 {
     CLEANUP(buffer_deinit) struct buffer once = {0};
     CLEANUP(buffer_deinit) struct buffer twice = {0};
-    struct settings settings = {.accepts_variable = size % 2, .accepts_mounts = true};
+    struct settings settings = {.accepts_variable = size % 2 == 1, .accepts_mounts = true};
     struct strings words = strings_split(text, " ");
     struct span config = {text, size};
     unsigned capabilities;
