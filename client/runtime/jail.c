@@ -55,6 +55,9 @@ static struct sock_filter filter[] = {
 #endif
     ALLOW(brk), ALLOW(mmap), ALLOW(mremap), ALLOW(munmap), ALLOW(madvise), ALLOW(getrandom),
     ALLOW(exit_group),
+#ifdef CUDAQD_SANITIZE /* AddressSanitizer looks for the signal stack before _exit(). */
+    ALLOW(sigaltstack),
+#endif
 
     /* These two can also reach other processes, so they pass only with harmless arguments. */
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_prlimit64, 0, 2),
