@@ -27,9 +27,11 @@ from harness import DEADLINE, link, write
 SETUP = r"""
 set -eu
 work=$1 shared=$2 root=$1/root
+# Without xino, a directory gets another inode number whenever the kernel has dropped it.
 overlay() {
     mkdir -p "$work/upper$1" "$work/work$1"
-    mount -t overlay overlay -o "lowerdir=$2,upperdir=$work/upper$1,workdir=$work/work$1" "$root$2"
+    mount -t overlay overlay "$root$2" \
+        -o "xino=on,lowerdir=$2,upperdir=$work/upper$1,workdir=$work/work$1"
 }
 mount -t tmpfs tmpfs "$work"
 mkdir "$root"

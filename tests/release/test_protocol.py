@@ -1,10 +1,11 @@
 """The release's protocol and ids remain, and its programs work with those of the build."""
 import json
 import shlex
+import shutil
 
 import pytest
 
-from harness import questions
+from harness import questions, write
 from harness.monitoring import Exporter
 from release.pinned import compare, machines
 
@@ -120,8 +121,18 @@ def mixed(request, release, cudaq):
     return (release, cudaq) if request.param == "old client" else (cudaq, release)
 
 
-def test_the_daemon_serves_the_other_client(release, mixed, host, start_daemon):
-    """The client's worker is hidden, so an answer cannot come from a fallback."""
+def forbid_fallback(client, host, tmp):
+    """A client still needs its worker to identify paths that have left the kernel's cache."""
+    worker = next(client.prefix.glob("lib*/**/cudaq-worker"))
+    guard = write(tmp / "guard", f"""#!/bin/sh
+        read -r job
+        case $job in '{{"identify":'*) printf '%s\\n' "$job" | {shutil.copy(worker, tmp)} ;; esac
+        """)
+    guard.chmod(0o755)
+    host.run("mount", "--bind", guard, worker)
+
+
+def test_the_daemon_serves_the_other_client(release, mixed, host, start_daemon, tmp):
     client, server = mixed
     machines.furnished(host)
     options = {"wrapper": host.wrapper, "env": {"LD_LIBRARY_PATH": "/usr/local/cuda/lib64"}}
@@ -129,9 +140,10 @@ def test_the_daemon_serves_the_other_client(release, mixed, host, start_daemon):
     expected = {line: release(*shlex.split(line), daemon=reference, **options) for line in SERVED}
     status = release("status", "--json", daemon=reference, status=0)
 
-    host.run("mount", "--bind", "/dev/null", next(client.prefix.glob("lib*/**/cudaq-worker")))
+    forbid_fallback(client, host, tmp)
     client("where", "cublas", status=3, **options)
     daemon = start_daemon(programs=server, wrapper=host.wrapper)
+    host.run("mount", "-o", "remount", "/")  # This empties the kernel's cache of paths.
     found = []
     for line, old in expected.items():
         words = shlex.split(line)
