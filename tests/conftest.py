@@ -4,6 +4,7 @@ import pathlib
 import shutil
 import subprocess
 import tempfile
+import zlib
 
 import pytest
 
@@ -22,6 +23,8 @@ def pytest_addoption(parser):
     parser.addoption("--interpreter", help="run tests/python on the package that this Python has")
     parser.addoption("--release-files", help="run tests/distribution on what is in this directory")
     parser.addoption("--recipes", action="store_true", help="run tests/recipes")
+    parser.addoption("--one-in", type=int, default=1, metavar="N",
+                     help="under the sanitizers, run one test in N, and always the same ones")
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -147,4 +150,5 @@ def pytest_runtest_makereport(item):
 def pytest_collection_modifyitems(config, items):
     """Tests that build their own programs, or repeat one path, gain nothing from the sanitizers."""
     if is_sanitized(config):
-        items[:] = [item for item in items if not item.get_closest_marker("unsanitized")]
+        items[:] = [item for item in items if not item.get_closest_marker("unsanitized") and
+                    zlib.crc32(item.nodeid.encode()) % config.getoption("--one-in") == 0]
