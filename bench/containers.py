@@ -141,6 +141,8 @@ def main() -> int:
     parser.add_argument("--nvidia", help="the directory of NVIDIA's programs, to measure them too")
     parser.add_argument("--store", type=pathlib.Path, help="keep the large images here")
     options = parser.parse_args()
+    if options.what == "start" and (os.geteuid() != 0 or not shutil.which("runc")):
+        parser.error("start needs root, and runc on PATH")
     work = pathlib.Path(tempfile.mkdtemp())
     try:
         if options.what == "start":
