@@ -127,8 +127,7 @@ def forbid_fallback(client, host, tmp):
     guard = write(tmp / "guard", f"""#!/bin/sh
         read -r job
         case $job in '{{"identify":'*) printf '%s\\n' "$job" | {shutil.copy(worker, tmp)} ;; esac
-        """)
-    guard.chmod(0o755)
+        """, mode=0o755)
     host.run("mount", "--bind", guard, worker)
 
 
